@@ -1,0 +1,98 @@
+"""The contract between a source and the rest of the product."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from settlement_rules.observations import Series
+from settlement_rules.periods import Frequency
+from settlement_rules.sources import Vintage
+
+if TYPE_CHECKING:
+    from fact_sources.http import Http
+
+
+class SourceError(Exception):
+    """A source has no series to give. The message is shown to users, and holds no key."""
+
+
+class NotPublishedError(SourceError):
+    """Nothing is wrong: the fact is not out yet."""
+
+
+class UnavailableError(SourceError):
+    """Try again: the source is down, throttling, or sent something that is not its data."""
+
+
+class RefusedError(SourceError):
+    """Will never work until a person acts: an unknown symbol, a bad key."""
+
+
+class Keys(BaseModel):
+    """What a case may say to a source. A misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class SourceSettings(BaseModel):
+    """What only the operator may say to a source: addresses, keys, queries."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is wanted of a series. It is stored with the replies, so that they replay."""
+
+    start: date
+    """The first day needed, already reaching back far enough for baselines to roll."""
+    end: date
+    """The last day needed, never after `now`. Serving more, on either side, is harmless."""
+    now: datetime
+    """The moment of the fetch, in UTC. Sources read no clock."""
+    frequency: Frequency = "daily"
+    vintage: Vintage = "first"
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a source may reach while it fetches."""
+
+    http: "Http"
+    library: Path
+    """The folder of the case library."""
+    settings: Mapping[str, Any]
+    """The operator's settings for this source, to be read with its `settings` model."""
+
+
+K = TypeVar("K", bound=Keys)
+
+
+class Source(ABC, Generic[K]):
+    """One kind of fact source. `fetch` does all the I/O; `parse` is pure."""
+
+    keys: type[K]
+    settings: ClassVar[type[SourceSettings]] = SourceSettings
+    varies_with: ClassVar[tuple[Literal["frequency", "vintage"], ...]] = ()
+    """The parts of a request, besides its dates, that change what is fetched or parsed."""
+    attests: ClassVar[bool] = False
+    """Serves the `outcome` rule: one observation, 1 for yes and 0 for no, on the day decided."""
+    local: ClassVar[bool] = False
+    """Reads the library's folder, so the same keys in two libraries are two series."""
+
+    @abstractmethod
+    def fetch(self, keys: K, request: Request, access: Access) -> list[bytes]:
+        """Return the raw replies, which are stored as evidence, or raise a `SourceError`."""
+
+    @abstractmethod
+    def parse(self, keys: K, request: Request, replies: Sequence[bytes]) -> Series:
+        """Return the finished observations in the replies, or raise a `SourceError`."""
+
+    def missing_settings(self, settings: Mapping[str, Any]) -> str | None:
+        """Say what the operator has still to set before this source works, if anything."""
+        return None

@@ -1,0 +1,33 @@
+"""Finds a source by the `type` that a case gives it."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from fact_sources.base import RefusedError, Source
+
+ENTRY_POINT_GROUP = "fineval.fact_sources"
+_BUILT_IN = ("file fred yahoo tencent eastmoney coinbase ecb sec polymarket sql manual").split()
+
+
+@cache
+def _entries() -> dict[str, EntryPoint]:
+    built_in = {
+        name: EntryPoint(name, f"fact_sources.{name}:{name.title()}Source", ENTRY_POINT_GROUP)
+        for name in _BUILT_IN
+    }
+    added = {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    # An installed package must not change what a frozen event's source means.
+    return added | built_in
+
+
+def source_types() -> list[str]:
+    return sorted(_entries())
+
+
+@cache
+def find_source(name: str) -> Source[Any]:
+    if name not in _entries():
+        raise RefusedError(f"unknown source type {name!r}; use one of {', '.join(source_types())}")
+    source: Source[Any] = _entries()[name].load()()
+    return source

@@ -1,0 +1,38 @@
+"""Months, quarters and years, each identified by its first day."""
+
+from datetime import date, timedelta
+from typing import Literal
+
+Frequency = Literal["daily", "weekly", "monthly", "quarterly", "annual"]
+
+DAY = timedelta(days=1)
+_MONTHS = {"monthly": 1, "quarterly": 3, "annual": 12}
+
+
+def is_periodic(frequency: Frequency) -> bool:
+    """Whether a value stands for a whole period, rather than for the day that it is dated."""
+    return frequency in _MONTHS
+
+
+def period_start(day: date, frequency: Frequency) -> date:
+    if not is_periodic(frequency):
+        return day
+    return date(day.year, day.month - (day.month - 1) % _MONTHS[frequency], 1)
+
+
+def period_end(day: date, frequency: Frequency) -> date:
+    if not is_periodic(frequency):
+        return day
+    years, month = divmod(period_start(day, frequency).month - 1 + _MONTHS[frequency], 12)
+    return date(day.year + years, month + 1, 1) - DAY
+
+
+def period_name(day: date, frequency: Frequency) -> str:
+    match frequency:
+        case "monthly":
+            return f"{day:%Y-%m}"
+        case "quarterly":
+            return f"{day.year}Q{(day.month + 2) // 3}"
+        case "annual":
+            return str(day.year)
+    return day.isoformat()
