@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pandas  # noqa: F401  Importing it first inside freeze_time crashes the interpreter.
@@ -21,9 +22,20 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    """The address of a loopback port that we hold and that refuses every connection."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def own_folder_and_settings(tmp_path, monkeypatch):
+def own_folder_and_settings(tmp_path, monkeypatch, closed_port):
     """No test sees the developer's ledger, fineval.toml or FINEVAL_ variables."""
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("FINEVAL_")]:
         monkeypatch.delenv(name)
+    # A test that forgets to name its own server must still stay on this machine.
+    for source in ("fred", "yahoo", "tencent", "eastmoney", "coinbase", "ecb", "sec", "polymarket"):
+        monkeypatch.setenv(f"FINEVAL_SOURCES__{source.upper()}__BASE_URL", closed_port)
