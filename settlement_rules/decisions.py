@@ -1,0 +1,70 @@
+"""The three things that a rule can say: settled, wait or review."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+Outcome = bool | str | Decimal
+
+Cause = Literal[
+    "window_open",
+    "not_published",
+    "awaits_attestation",
+    "source_failed",
+    "source_refused",
+    "missing_value",
+    "conflicting_values",
+    "unusable_baseline",
+    "price_basis",
+    "vintage_unavailable",
+    "sources_disagree",
+    "unclear_outcome",
+    "internal_error",
+]
+"""Why an event is unsettled, in a form that can be translated and reveals none of its terms."""
+
+
+@dataclass(frozen=True)
+class Settled:
+    outcome: Outcome
+    reason: str
+    """One line that a person can check against the source."""
+    known_on: date
+    """The first day on which the deciding fact could be known."""
+    decided_by: tuple[str, ...]
+    """The deciding observations. Events that share one are not independent."""
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Time may mend it."""
+
+    cause: Cause
+    reason: str
+
+
+@dataclass(frozen=True)
+class Review:
+    """A person should look."""
+
+    cause: Cause
+    reason: str
+
+
+Decision = Settled | Wait | Review
+
+
+class UndecidedError(Exception):
+    """Carries a `Wait` or `Review` out of a look-up, however deep, to `decide`."""
+
+    def __init__(self, decision: Wait | Review) -> None:
+        self.decision = decision
+
+
+def wait(cause: Cause, reason: str) -> UndecidedError:
+    return UndecidedError(Wait(cause, reason))
+
+
+def review(cause: Cause, reason: str) -> UndecidedError:
+    return UndecidedError(Review(cause, reason))
