@@ -1,0 +1,131 @@
+"""Paired comparisons of agents on their common events."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+
+from calibration.scoring.arrays import Floats, as_finite, require_aligned
+from calibration.scoring.dependence import Dependence
+from calibration.scoring.intervals import ALPHA, Interval, t_quantile
+
+POWER = 0.8
+# A standard error this small beside the differences, or beside 1, is only rounding.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Agent a's loss minus agent b's, on each of their common events.
+
+    For yes/no events, also give `if_yes` and `if_no`: the differences that each outcome would have
+    brought. Without them, the bolder agent wins whenever a rare event happens not to occur.
+    """
+
+    differences: ArrayLike
+    dependence: Dependence
+    if_yes: ArrayLike | None = field(default=None, kw_only=True)
+    if_no: ArrayLike | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A negative difference favours a.
+
+    Only the difference is known if the pair's `dependence.shortfall` says why, or if nothing
+    varies, as between two agents that gave the same forecasts.
+    """
+
+    difference: float
+    interval: Interval | None = None
+    """95%, for this pair alone: it may exclude 0 where the corrected test finds nothing."""
+    p_value: float | None = None
+    """Two-sided, and adjusted for all the pairs."""
+    detectable: float | None = None
+    """The smallest true difference that the corrected test would find four times in five."""
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value < ALPHA
+
+
+def compare(pairs: Iterable[Pair], *, maximum: float = 1.0) -> list[Comparison]:
+    """Test each pair for equal mean loss, holding the chance of any false finding to 5%.
+
+    t = mean difference / standard error, on the effective clusters less one degrees of freedom.
+    Of m p-values, the k-th smallest is multiplied by m − k + 1. The detectable difference is
+    (t₁₋α/₂ₘ + t₀.₈) × standard error. Losses lie between 0 and `maximum`, which may be `math.inf`.
+    Sources: Diebold and Mariano (1995); Holm (1979).
+    """
+    estimates = [_estimate(pair) for pair in pairs]
+    adjusted = _holm(np.array([estimate.p_value for estimate in estimates]))
+    comparisons = []
+    for estimate, p_value in zip(estimates, adjusted.tolist(), strict=True):
+        difference, error, dependence = estimate.difference, estimate.error, estimate.dependence
+        if error is None:
+            comparisons.append(Comparison(difference))
+            continue
+        margin = t_quantile(1 - ALPHA / 2, dependence) * error
+        threshold = t_quantile(1 - ALPHA / 2 / len(estimates), dependence)
+        comparisons.append(
+            Comparison(
+                difference,
+                interval=Interval(
+                    max(difference - margin, -maximum), min(difference + margin, maximum)
+                ),
+                p_value=p_value,
+                detectable=(threshold + t_quantile(POWER, dependence)) * error,
+            )
+        )
+    return comparisons
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    difference: float
+    error: float | None
+    dependence: Dependence
+
+    @property
+    def p_value(self) -> float:
+        if self.error is None:
+            return 1.0
+        freedom = self.dependence.effective_clusters - 1
+        return float(2 * stdtr(freedom, -abs(self.difference) / self.error))
+
+
+def _estimate(pair: Pair) -> _Estimate:
+    differences = as_finite(pair.differences, "differences")
+    require_aligned(differences=differences)
+    mean = float(differences.mean())
+    if pair.dependence.shortfall:
+        return _Estimate(mean, None, pair.dependence)
+    error = math.sqrt(max(pair.dependence.variance(differences), _variance_if_equal(pair)))
+    varies = error > ROUNDING * max(abs(mean), 1)
+    return _Estimate(mean, error if varies else None, pair.dependence)
+
+
+def _variance_if_equal(pair: Pair) -> float:
+    """The variance that the forecasts alone imply, were the agents equally good on every event.
+
+    A difference that is either `if_yes` or `if_no`, and 0 on average, has variance
+    −if_yes × if_no. That holds whether or not the sample happens to show both outcomes.
+    """
+    if pair.if_yes is None and pair.if_no is None:
+        return 0.0
+    if pair.if_yes is None or pair.if_no is None:
+        raise ValueError("give if_yes and if_no together")
+    if_yes, if_no = as_finite(pair.if_yes, "if_yes"), as_finite(pair.if_no, "if_no")
+    require_aligned(if_yes=if_yes, if_no=if_no)
+    shocks = np.sign(if_yes) * np.sqrt(np.maximum(-if_yes * if_no, 0))
+    return pair.dependence.shock_variance(shocks)
+
+
+def _holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(order.size, 0, -1))
+    return np.minimum(adjusted, 1)
