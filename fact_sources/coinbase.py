@@ -1,0 +1,72 @@
+"""Daily candles of Coinbase Exchange, which run from midnight to midnight UTC."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated, NamedTuple
+
+from pydantic import AwareDatetime, TypeAdapter
+
+from fact_sources.base import Access, Keys, RefusedError, Request
+from fact_sources.fields import Number, PriceField, spelt
+from fact_sources.web import MIDNIGHT_MARGIN, WebSource, each_day, load_json, spans
+from settlement_rules.observations import Observation, Series
+from settlement_rules.periods import DAY
+
+MAX_CANDLES = 300
+
+
+class CoinbaseKeys(Keys):
+    symbol: Annotated[str, spelt(r"[A-Z0-9]{1,20}-[A-Z0-9]{1,20}", like="BTC-USD", case=str.upper)]
+    field: PriceField = "close"
+
+
+class _Candle(NamedTuple):
+    start: AwareDatetime
+    low: Number
+    high: Number
+    open: Number
+    close: Number
+    volume: Number
+
+
+_CANDLES = TypeAdapter(list[_Candle])
+
+
+class CoinbaseSource(WebSource[CoinbaseKeys]):
+    keys = CoinbaseKeys
+    name = "coinbase"
+    origin = "https://api.exchange.coinbase.com"
+    rate = 5
+
+    def download(self, keys: CoinbaseKeys, request: Request, access: Access) -> list[bytes]:
+        service, replies = self.service(access), []
+        for first, last in spans(request.start, request.now.date(), days=MAX_CANDLES):
+            status, body = service.get(
+                f"/products/{keys.symbol}/candles",
+                {
+                    "granularity": int(DAY.total_seconds()),
+                    "start": f"{first}T00:00:00Z",
+                    "end": f"{last}T00:00:00Z",
+                },
+                accept=(400, 404),
+            )
+            if status != 200:
+                message = load_json(body)["message"]
+                raise RefusedError(f"coinbase refused {keys.symbol}: {message!r:.200}")
+            replies.append(body)
+        return replies
+
+    def read(self, keys: CoinbaseKeys, request: Request, replies: Sequence[bytes]) -> Series:
+        last_finished: date = (request.now - MIDNIGHT_MARGIN).date() - DAY
+        observations = {
+            Observation(candle.start.date(), getattr(candle, keys.field))
+            for body in replies
+            for candle in _CANDLES.validate_python(load_json(body))
+            if candle.start.date() <= last_finished
+        }
+        served = {observation.day for observation in observations}
+        return Series(
+            tuple(sorted(observations)),
+            label=keys.field,
+            missing=frozenset(each_day(request.start, last_finished)) - served,
+        )
