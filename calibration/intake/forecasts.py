@@ -1,0 +1,92 @@
+"""The three kinds of forecast, each from the text of one cell."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from itertools import pairwise
+
+from calibration.intake.columns import safe_text
+from fact_sources.tables import load_json, parse_number, shown
+from fact_sources.tables.cells import narrow
+
+# A probability has no thousands, so a comma in it is always the decimal mark.
+_PROBABILITY = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+))(?:[eE]([-+]?\d{1,3}))? ?(%?)")
+_ROUNDING_EACH = 0.005
+"""What rounding to a whole percent can take from one probability."""
+_ROUNDING_IN_ALL = 0.02
+
+
+def probability(text: str) -> float:
+    if not (match := _PROBABILITY.fullmatch(narrow(text))):
+        raise ValueError(f"{shown(text)} is not a probability; write one such as 0.7 or 70%")
+    digits, exponent, percent = match.groups()
+    if exponent or percent:
+        # Moving the point in the text makes 7% the very float that 0.07 is; dividing may not.
+        digits = f"{digits}e{int(exponent or 0) - (2 if percent else 0)}"
+    value = float(digits.replace(",", "."))
+    if 0 <= value <= 1:
+        return abs(value)  # Not -0.0.
+    if 1 < value <= 100 and not percent:
+        raise ValueError(
+            f"{shown(text)} is ambiguous, being above 1 with no percent sign;"
+            f" write {value:g}% or {value / 100:g}"
+        )
+    raise ValueError(f"{shown(text)} is out of range; write one from 0 to 1, or from 0% to 100%")
+
+
+def probabilities(text: str) -> dict[str, float]:
+    pairs = _pairs(text, example='{"down": 0.3, "up": 0.7}')
+    shares = {safe_text(label): _within(label, probability, share) for label, share in pairs}
+    if len(shares) < len(pairs) or "" in shares:
+        raise ValueError("has a label that is empty or given twice; name each bucket once")
+    total = math.fsum(shares.values())
+    miss = round(abs(total - 1), 12)
+    if miss > min(_ROUNDING_EACH * len(shares), _ROUNDING_IN_ALL):
+        raise ValueError(f"sum to {total:g}; make them sum to 1")
+    return {label: share / total for label, share in shares.items()} if miss else shares
+
+
+def quantiles(text: str) -> dict[float, float]:
+    pairs = _pairs(text, example='{"0.1": 72, "0.5": 80, "0.9": 91}')
+    points = sorted(
+        (_within(level, probability, level), _within(level, _finite, value))
+        for level, value in pairs
+    )
+    if points[0][0] == 0 or points[-1][0] == 1:
+        raise ValueError("has a level of 0 or 1; use levels between them, such as 0.05 and 0.95")
+    for (level, value), (next_level, next_value) in pairwise(points):
+        if level == next_level:
+            raise ValueError(f"has the level {level:g} twice; give each level once")
+        if value > next_value:
+            raise ValueError(
+                f"fall from {value} at level {level:g} to {next_value} at {next_level:g};"
+                " a higher level needs a value at least as high"
+            )
+    return dict(points)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(parse_number(text))):
+        raise ValueError(f"{shown(text)} is too large; write a finite number")
+    return value + 0.0  # Not -0.0.
+
+
+def _pairs(text: str, *, example: str) -> list[tuple[str, str]]:
+    try:
+        # DataFrame.to_csv writes a dict as Python prints it, in single quotes.
+        fields = load_json(text if '"' in text else text.replace("'", '"'))
+    except json.JSONDecodeError:
+        fields = None
+    if not (
+        fields and isinstance(fields, dict) and all(isinstance(v, str) for v in fields.values())
+    ):
+        raise ValueError(f"{shown(text)} is not a JSON object of numbers; write one like {example}")
+    return [(key.strip(), value) for key, value in fields.items()]
+
+
+def _within(key: str, parse: Callable[[str], float], text: str) -> float:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise ValueError(f"at {shown(key)}: {error}") from None

@@ -1,0 +1,99 @@
+"""A table of predictions."""
+
+from calibration.errors import InputError
+from calibration.intake import forecasts
+from calibration.intake.columns import (
+    AGENT,
+    CASE_ID,
+    RUN,
+    Rows,
+    identifier,
+    open_table,
+    passed,
+    read_run,
+)
+from calibration.intake.records import Intake, PredictionRow
+from fact_sources.tables import Column, Table, is_missing, shown
+from fact_sources.tables.cells import narrow, trim
+
+_FORECASTS = ("probability", "probabilities", "quantiles")
+_COLUMNS = (
+    CASE_ID,
+    Column("event_id", aliases=("事件编号", "事件ID"), fallbacks=("event", "事件")),
+    AGENT,
+    *RUN,
+    Column("probability", aliases=("概率", "预测概率"), fallbacks=("prob", "p", "probability%")),
+    Column("probabilities", aliases=("概率分布", "各档概率")),
+    Column("quantiles", aliases=("分位数",)),
+    Column("made_at", aliases=("predicted_at", "预测时间", "预测日期")),
+    Column(
+        "hard_gate",
+        aliases=("hard_gates", "hard_gate_verdict", "hard_gate_result", "硬门槛", "硬性门槛"),
+    ),
+)
+_WRITTEN_BY_EXTRACT = ("quote", "reason")
+
+
+def read_predictions(source: Rows) -> Intake[PredictionRow]:
+    """Read a file or mappings. A fault of the whole table raises `InputError`."""
+    table = open_table(source, _COLUMNS, ignore=_WRITTEN_BY_EXTRACT)
+    rows = zip(
+        table.places,
+        table.text("case_id", identifier),
+        table.text("event_id", identifier),
+        *read_run(table),
+        _read_probability(table),
+        table.read("probabilities", forecasts.probabilities),
+        table.read("quantiles", forecasts.quantiles),
+        table.times("made_at"),
+        table.read("hard_gate", passed),
+        strict=True,
+    )
+    _require_one_forecast(table)
+    return Intake(table.good(map(PredictionRow._make, rows)), table.faults, table.notes)
+
+
+def _read_probability(table: Table) -> list[float | None]:
+    if "%" not in narrow(table.headers.get("probability", "")):
+        return table.read("probability", forecasts.probability)
+    # The header says percent, but people also put fractions under it. A number above 1 decides.
+    in_percent = any(map(_is_only_a_percentage, set(table.cells("probability"))))
+
+    def parse(text: str) -> float:
+        if "%" in narrow(text):
+            return forecasts.probability(text)
+        value = forecasts.probability(f"{text}%")
+        if value and not in_percent:
+            raise ValueError(
+                f"{shown(text)} is ambiguous under a header that says percent;"
+                " add the percent sign to it, or take it out of the header"
+            )
+        return value
+
+    return table.read("probability", parse)
+
+
+def _is_only_a_percentage(cell: str) -> bool:
+    try:
+        return forecasts.probability(f"{trim(cell)}%") > 0.01
+    except ValueError:
+        return False
+
+
+def _require_one_forecast(table: Table) -> None:
+    columns = [table.cells(name) for name in _FORECASTS if name in table.headers]
+    if not columns:
+        raise InputError(
+            f"{table.name}: has no column probability, probabilities or quantiles; add one"
+        )
+    blanks = {cell for cells in columns for cell in set(cells) if is_missing(trim(cell))}
+    if len(columns) == 1 and not blanks:
+        return
+    for index, cells in enumerate(zip(*columns, strict=True)):
+        given = sum(cell not in blanks for cell in cells)
+        if given != 1:
+            table.reject(
+                index,
+                f"has {'several forecasts' if given else 'no forecast'};"
+                " fill in one of probability, probabilities and quantiles",
+            )

@@ -1,0 +1,31 @@
+"""One reader for tables as people save them: CSV, TSV, XLSX, JSON, JSON Lines or mappings.
+
+table = read_table(path, [Column("agent", aliases=("model",), required=True), Column("size")])
+rows = table.good(zip(table.places, table.text("agent"), table.numbers("size")))
+# table.faults now names every row that was left out, and why.
+"""
+
+from fact_sources.tables.cells import is_missing, shown
+from fact_sources.tables.dates import parse_date
+from fact_sources.tables.delimited import decode
+from fact_sources.tables.headers import Column
+from fact_sources.tables.limits import TableError
+from fact_sources.tables.numbers import parse_number
+from fact_sources.tables.objects import load_json
+from fact_sources.tables.reader import parse_table, read_bytes, read_table
+from fact_sources.tables.table import Table
+
+__all__ = [
+    "Column",
+    "Table",
+    "TableError",
+    "decode",
+    "is_missing",
+    "load_json",
+    "parse_date",
+    "parse_number",
+    "parse_table",
+    "read_bytes",
+    "read_table",
+    "shown",
+]

@@ -1,0 +1,56 @@
+"""CSV and TSV. The separator is the one under which the header names the wanted columns."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from fact_sources.tables.cells import Grid
+from fact_sources.tables.headers import Column, find_header
+from fact_sources.tables.limits import HEADER_ROWS, MAX_BYTES, MEGABYTE, TableError, check_size
+
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_SEPARATORS = ",;\t|，"
+
+
+def decode(data: bytes) -> str:
+    """Turn a file's bytes into text, without its byte-order mark."""
+    import charset_normalizer
+
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise TableError("is not text in UTF-8, UTF-16, GB18030 or Windows-1252; save it as UTF-8")
+    return str(match).removeprefix("\ufeff")
+
+
+def delimited_grid(text: str, columns: Sequence[Column]) -> Grid:
+    check_size(rows=max(text.count("\n"), text.count("\r")) - 1)
+    # The csv module has one limit for the whole process, by default too low for a long answer.
+    csv.field_size_limit(MAX_BYTES)
+    top = text[:MEGABYTE]
+    headers = {
+        separator: find_header(list(islice(_reader(top, separator), HEADER_ROWS)), columns)
+        for separator in _SEPARATORS
+        if separator == "," or separator in top
+    }
+    separator = max(headers, key=lambda separator: headers[separator].fit)
+    rows = _numbered(_reader(text, separator, strict=True))
+    _, header = next(islice(rows, headers[separator].position, None), (0, []))
+    return Grid(header, rows, separator=separator)
+
+
+def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline=None)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _numbered(rows: Iterator[list[str]]) -> Iterator[tuple[int, list[str]]]:
+    number = 0
+    try:
+        for number, row in enumerate(rows, start=1):
+            yield number, row
+    except csv.Error:
+        raise TableError(
+            f"row {number + 1} opens a quotation mark that does not close at the end of its cell;"
+            ' close it, and double any mark inside the cell ("")'
+        ) from None
