@@ -6,6 +6,9 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+# Integers that span at most this many times their number are faster to count than to sort.
+DENSE = 4
+
 
 def as_finite(values: ArrayLike, name: str) -> Floats:
     array = np.asarray(values, dtype=np.float64)
@@ -40,7 +43,13 @@ def require_aligned(**arrays: NDArray[np.generic]) -> None:
 
 def renumber(labels: ArrayLike) -> Integers:
     """Replace labels of any sortable type by 0, 1, 2, … in their sorted order."""
-    return np.unique(np.asarray(labels), return_inverse=True)[1]
+    array = np.asarray(labels)
+    if array.dtype.kind == "i" and array.size:
+        offsets = array.astype(np.int64) - array.min()
+        if 0 <= offsets.min() <= offsets.max() < DENSE * array.size:
+            numbers: Integers = (np.bincount(offsets) > 0).cumsum() - 1
+            return numbers.take(offsets)
+    return np.unique(array, return_inverse=True)[1]
 
 
 def sums_by(groups: Integers, values: Floats) -> Floats:

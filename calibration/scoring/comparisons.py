@@ -13,6 +13,8 @@ from calibration.scoring.dependence import Dependence
 from calibration.scoring.intervals import ALPHA, Interval, t_quantile
 
 POWER = 0.8
+# Fewer lets rare events name false winners; more costs power on common ones.
+FEW_SURPRISES = 6
 # A standard error this small beside the differences, or beside 1, is only rounding.
 ROUNDING = 1e-12
 
@@ -112,7 +114,8 @@ def _variance_if_equal(pair: Pair) -> float:
     """The variance that the forecasts alone imply, were the agents equally good on every event.
 
     A difference that is either `if_yes` or `if_no`, and 0 on average, has variance
-    −if_yes × if_no. That holds whether or not the sample happens to show both outcomes.
+    −if_yes × if_no, whether or not the sample shows both outcomes. It is capped at the variance of
+    a few surprises: with more than that, the sample speaks for itself.
     """
     if pair.if_yes is None and pair.if_no is None:
         return 0.0
@@ -121,7 +124,10 @@ def _variance_if_equal(pair: Pair) -> float:
     if_yes, if_no = as_finite(pair.if_yes, "if_yes"), as_finite(pair.if_no, "if_no")
     require_aligned(if_yes=if_yes, if_no=if_no)
     shocks = np.sign(if_yes) * np.sqrt(np.maximum(-if_yes * if_no, 0))
-    return pair.dependence.shock_variance(shocks)
+    variance = pair.dependence.shock_variance
+    return min(
+        variance(shocks), variance(if_yes - if_no) * FEW_SURPRISES / pair.dependence.clusters
+    )
 
 
 def _holm(p_values: Floats) -> Floats:

@@ -14,17 +14,14 @@ from calibration.scoring.arrays import (
     Floats,
     as_binary,
     as_finite,
-    as_probabilities,
     require_aligned,
     sums_by,
 )
+from calibration.scoring.consistency import resample
 from calibration.scoring.intervals import ALPHA
-from calibration.scoring.repeats import event_means, repeat_weights
+from calibration.scoring.repeats import repeat_weights
 
 RESAMPLES = 400
-# Simulations pool neighbouring forecasts into at most this many groups, which bounds their cost.
-# The isotonic fit of n forecasts has only about ∛n steps, so little is lost.
-MAX_GROUPS = 500
 
 
 @dataclass(frozen=True)
@@ -73,10 +70,11 @@ def decompose(
     """
     values, mass, yes = _pool_ties(forecasts, outcomes, events, weights)
     total = mass.sum()
-    fitted = isotonic_regression(yes / mass, weights=mass).x
+    fit = isotonic_regression(yes / mass, weights=mass)
+    steps = fit.x[fit.blocks[:-1]]
     base_rate = yes.sum() / total
     brier = float(_squared_error(values, mass, yes) / total)
-    recalibrated = float(_squared_error(fitted, mass, yes) / total)
+    recalibrated = float(np.average(steps * (1 - steps), weights=fit.weights))
     unc = float(base_rate * (1 - base_rate))
     # Neither part can be negative, except by rounding.
     return Decomposition(
@@ -100,13 +98,12 @@ def calibration_curve(
     values, mass, yes = _pool_ties(forecasts, outcomes, events)
     fit = isotonic_regression(yes / mass, weights=mass)
     corners = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
-    grid, counts = _groups(forecasts, events)
-    _, refitted = _simulate_calibrated(grid, counts, resamples=resamples, seed=seed)
-    lower, upper = np.quantile(refitted, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    drawn = resample(forecasts, events, resamples=resamples, seed=seed)
+    lower, upper = np.quantile(drawn.isotonic_fits(), [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     return CalibrationCurve(
         forecasts=values[corners],
         frequencies=fit.x[corners],
-        band_forecasts=grid,
+        band_forecasts=drawn.forecasts,
         band_lower=lower,
         band_upper=upper,
     )
@@ -123,10 +120,10 @@ def chance_mcb(
 
     Source: the consistency resampling of Bröcker and Smith (2007), applied to MCB.
     """
-    grid, counts = _groups(forecasts, events)
-    yes, refitted = _simulate_calibrated(grid, counts, resamples=resamples, seed=seed)
-    excess = _squared_error(grid, counts, yes) - _squared_error(refitted, counts, yes)
-    mcb = np.maximum(excess / counts.sum(), 0)
+    drawn = resample(forecasts, events, resamples=resamples, seed=seed)
+    stated = _squared_error(drawn.forecasts, drawn.mass, drawn.yes)
+    recalibrated = _squared_error(drawn.isotonic_fits(), drawn.mass, drawn.yes)
+    mcb = np.maximum(stated - recalibrated, 0) / drawn.mass.sum()
     return ChanceMCB(mean=float(mcb.mean()), p95=float(np.quantile(mcb, 0.95)))
 
 
@@ -138,6 +135,8 @@ def _pool_ties(
 ) -> tuple[Floats, Floats, Floats]:
     """The distinct forecasts in order, the weight on each, and the part of it that came true."""
     probabilities, happened = as_binary(forecasts, outcomes)
+    if events is None and weights is None:
+        return _count_ties(probabilities, happened)
     weight = np.ones_like(probabilities) if weights is None else as_finite(weights, "weights")
     require_aligned(forecasts=probabilities, weights=weight)
     if (weight <= 0).any():
@@ -150,37 +149,25 @@ def _pool_ties(
     return values, sums_by(ties, weight), sums_by(ties, weight * happened)
 
 
+def _count_ties(forecasts: Floats, outcomes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Pool unweighted forecasts with one plain sort, which is several times faster than `argsort`.
+
+    Floats from 0 to 1 sort as their bits do, and need no sign bit. Shifting that out makes room for
+    the outcome to ride along.
+    """
+    packed = forecasts.view(np.uint64) << 1
+    packed |= outcomes == 1
+    packed.sort()
+    ordered, came_true = (packed >> 1).view(np.float64), (packed & 1).astype(np.float64)
+    changes = ordered[1:] != ordered[:-1]
+    if changes.all():
+        return ordered, np.ones_like(ordered), came_true
+    starts = np.flatnonzero(np.r_[True, changes])
+    counts = np.diff(starts, append=ordered.size)
+    return ordered[starts], counts.astype(np.float64), np.add.reduceat(came_true, starts)
+
+
 def _squared_error(forecasts: Floats, mass: Floats, yes: Floats) -> Floats:
     """Σ w (p − y)² over pooled forecasts, along the last axis."""
     total: Floats = (yes * (1 - forecasts) ** 2 + (mass - yes) * forecasts**2).sum(axis=-1)
     return total
-
-
-def _groups(forecasts: ArrayLike, events: ArrayLike | None) -> tuple[Floats, Floats]:
-    """Events grouped by their mean forecast: each group's forecast, and its number of events."""
-    means = as_probabilities(forecasts)
-    require_aligned(forecasts=means)
-    if events is not None:
-        # Rounding keeps ties tied: the mean of 0.1, 0.1 and 0.1 is not exactly 0.1.
-        means = event_means(means, events).round(12)
-    values, counts = np.unique(means, return_counts=True)
-    if values.size > MAX_GROUPS:
-        group = (counts.cumsum() - counts) * MAX_GROUPS // means.size
-        starts = np.flatnonzero(np.diff(group, prepend=-1))
-        totals, counts = np.add.reduceat(values * counts, starts), np.add.reduceat(counts, starts)
-        values = totals / counts
-    return values, counts.astype(np.float64)
-
-
-def _simulate_calibrated(
-    forecasts: Floats, counts: Floats, *, resamples: int, seed: int
-) -> tuple[Floats, Floats]:
-    """A row per resample: how many events of each group came true, and the isotonic fit."""
-    if resamples < 1:
-        raise ValueError("resamples must be at least 1")
-    random = np.random.default_rng(seed)
-    yes = random.binomial(counts.astype(np.int64), forecasts, (resamples, forecasts.size))
-    # Lifting each row clear above the one before lets a single regression fit them all.
-    lift = 2 * np.arange(resamples)[:, None]
-    fit = isotonic_regression((yes / counts + lift).ravel(), weights=np.tile(counts, resamples))
-    return yes.astype(np.float64), np.clip(fit.x.reshape(yes.shape) - lift, 0, 1)

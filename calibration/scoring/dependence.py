@@ -108,7 +108,8 @@ class Dependence:
     def _products(self, values: Floats) -> Floats:
         totals = sums_by(self._cluster, values)
         across = self._overlaps.products(values, totals) if self._overlaps else []
-        return np.array([0.0, *across]) + float((totals**2).sum())
+        within = float((totals**2).sum())
+        return np.array([within + extra for extra in (0, *across)])
 
 
 class _Overlaps:
@@ -129,10 +130,12 @@ class _Overlaps:
         number = renumber(source)
         # Lay the series end to end on one time line, so that no two of them overlap.
         shift = number * (closes.max() - opens.min() + 1)
-        self._cell = renumber(number * clusters.size + clusters)
-        starts, _ = range_by(self._cell, opens + shift)
-        _, ends = range_by(self._cell, np.where(source < 0, -np.inf, closes + shift))
-        self._order = np.argsort(starts, kind="stable")
+        self._cell = renumber(number * (clusters.max() + 1) + clusters)
+        # An event with no series, or a window of no days, reaches no other.
+        lasting = (source >= 0) & (opens < closes)
+        starts, _ = range_by(self._cell, np.where(lasting, opens + shift, np.inf))
+        _, ends = range_by(self._cell, np.where(lasting, closes + shift, -np.inf))
+        self._order = np.argsort(starts)
         last_overlapped = np.searchsorted(starts[self._order], ends[self._order]) - 1
         self._run_end = np.maximum(last_overlapped, np.arange(starts.size))
         self._cluster = np.empty(starts.size, dtype=np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
+from calibration.scoring.arrays import as_finite, require_aligned
 from calibration.scoring.dependence import Dependence
 
 ALPHA = 0.05
@@ -19,57 +20,64 @@ class Interval(NamedTuple):
 
 
 def mean_interval(
-    losses: ArrayLike, dependence: Dependence, *, maximum: float = 1.0
+    losses: ArrayLike,
+    dependence: Dependence,
+    *,
+    maximum: float = 1.0,
+    worst: ArrayLike | None = None,
 ) -> Interval | None:
     """A 95% interval for the mean m of one loss per event, each between 0 and `maximum`.
 
     A sample of rare events may hold no surprise at all, and then its variance V says nothing of
-    them. So each candidate mean is judged by the variance it would have if surprises at the edge
-    of the range, B away from m, made up the distance d. The interval ends where
+    them. So each candidate mean is judged by the variance it would have if unseen surprises of
+    size S made up its distance d from m. With R the room from m to that end of the range,
 
-        d² = t² V (1 − d/B) + z² d (B − d) / G,
+        d² = (t² V + z² S d / G) (1 − d / R),
 
-    with G clusters and Student's t on the effective clusters less one. This carries the score
-    interval of Wilson (1927) from 0/1 outcomes over to bounded losses.
+    for G clusters and Student's t on the effective clusters less one. On independent 0/1 values
+    with S = R, this is the score interval of Wilson (1927), but for t.
 
-    For an unbounded loss pass `maximum=math.inf`; the worst loss seen then stands for the edge.
+    S is R unless `worst` gives each event's loss under its worse outcome, which narrows the upper
+    side. For an unbounded loss pass `maximum=math.inf`: S then comes from the largest loss seen.
     None if `dependence.shortfall` says why, or if unbounded losses are infinite or all equal.
     """
     values = np.asarray(losses, dtype=np.float64)
     if not ((values >= 0) & (values <= maximum)).all():
         raise ValueError(f"losses must lie between 0 and {maximum}")
-    if dependence.shortfall:
+    unbounded = math.isinf(maximum)
+    if dependence.shortfall or (unbounded and values.max() in (values.min(), math.inf)):
         return None
-    if math.isinf(maximum):
-        maximum = float(values.max())
-        if math.isinf(maximum) or maximum == values.min():
-            return None
-    t = t_quantile(1 - ALPHA / 2, dependence)
-    return _score_interval(
-        float(values.mean()),
-        maximum=maximum,
-        seen=t**2 * dependence.variance(values),
-        unseen=Z**2 * dependence.shock_variance(np.ones_like(values)),
-    )
+    mean = float(values.mean())
+    if worst is None:
+        ceiling = float(values.max()) if unbounded else maximum
+    else:
+        ceilings = as_finite(worst, "worst")
+        require_aligned(losses=values, worst=ceilings)
+        ceiling = float(np.clip(ceilings, values, maximum).mean())
+    seen = t_quantile(1 - ALPHA / 2, dependence) ** 2 * dependence.variance(values)
+    weight = Z**2 * dependence.shock_variance(np.ones_like(values))
+    below = _reach(seen, unseen=weight * mean, room=mean)
+    above = _reach(seen, unseen=weight * (ceiling - mean), room=maximum - mean)
+    return Interval(max(mean - below, 0.0), min(mean + above, maximum))
 
 
 def wilson_interval(frequency: float, samples: float) -> Interval:
     """The p for which (p − frequency)² ≤ z² p (1 − p) / samples. Source: Wilson (1927)."""
-    unseen = Z**2 / samples
-    seen = unseen * frequency * (1 - frequency)
-    return _score_interval(frequency, maximum=1.0, seen=seen, unseen=unseen)
+    weight = Z**2 / samples
+    seen = weight * frequency * (1 - frequency)
+    below, above = (
+        _reach(seen, unseen=weight * room, room=room) for room in (frequency, 1 - frequency)
+    )
+    return Interval(max(frequency - below, 0.0), min(frequency + above, 1.0))
 
 
 def t_quantile(level: float, dependence: Dependence) -> float:
     return float(stdtrit(dependence.effective_clusters - 1, level))
 
 
-def _score_interval(mean: float, *, maximum: float, seen: float, unseen: float) -> Interval:
-    def reach(room: float) -> float:
-        """The positive root of d² = seen (1 − d/room) + unseen d (room − d)."""
-        if room <= 0:
-            return 0.0
-        slope = unseen * room - seen / room
-        return (slope + math.sqrt(slope**2 + 4 * (1 + unseen) * seen)) / (2 * (1 + unseen))
-
-    return Interval(max(mean - reach(mean), 0.0), min(mean + reach(maximum - mean), maximum))
+def _reach(seen: float, *, unseen: float, room: float) -> float:
+    """The positive root of d² = (seen + unseen d) (1 − d / room)."""
+    if room <= 0:
+        return 0.0
+    curvature, slope = 1 + unseen / room, unseen - seen / room
+    return (slope + math.sqrt(slope**2 + 4 * curvature * seen)) / (2 * curvature)

@@ -35,8 +35,7 @@ def multiclass_brier_loss(forecasts: ArrayLike, outcomes: ArrayLike) -> Floats:
 
     `forecasts` has a row per forecast and a column per bucket; `outcomes` holds column numbers.
     """
-    losses: Floats = (_bucket_errors(forecasts, outcomes) ** 2).sum(axis=1) / 2
-    return losses
+    return _within_scale((_bucket_errors(forecasts, outcomes) ** 2).sum(axis=1) / 2)
 
 
 def ranked_probability_loss(forecasts: ArrayLike, outcomes: ArrayLike) -> Floats:
@@ -45,8 +44,7 @@ def ranked_probability_loss(forecasts: ArrayLike, outcomes: ArrayLike) -> Floats
     The arguments are those of `multiclass_brier_loss`, with the K buckets in their natural order.
     """
     cumulative_errors = _bucket_errors(forecasts, outcomes).cumsum(axis=1)[:, :-1]
-    losses: Floats = (cumulative_errors**2).mean(axis=1)
-    return losses
+    return _within_scale((cumulative_errors**2).mean(axis=1))
 
 
 def pinball_loss(quantiles: ArrayLike, outcomes: ArrayLike, *, levels: ArrayLike) -> Floats:
@@ -76,6 +74,11 @@ def skill(score: float, reference: float) -> float | None:
     Against the base rate, the reference Brier score is UNC. None if the reference is 0 or infinite.
     """
     return float(1 - score / reference) if 0 < reference < math.inf else None
+
+
+def _within_scale(losses: Floats) -> Floats:
+    """Rounded probabilities may add up to a little over 1, and so may their loss."""
+    return np.minimum(losses, 1)
 
 
 def _bucket_errors(forecasts: ArrayLike, outcomes: ArrayLike) -> Floats:
