@@ -1,7 +1,6 @@
 """Daily candles of Coinbase Exchange, which run from midnight to midnight UTC."""
 
 from collections.abc import Sequence
-from datetime import date
 from typing import Annotated, NamedTuple
 
 from pydantic import AwareDatetime, TypeAdapter
@@ -57,7 +56,7 @@ class CoinbaseSource(WebSource[CoinbaseKeys]):
         return replies
 
     def read(self, keys: CoinbaseKeys, request: Request, replies: Sequence[bytes]) -> Series:
-        last_finished: date = (request.now - MIDNIGHT_MARGIN).date() - DAY
+        last_finished = (request.now - MIDNIGHT_MARGIN).date() - DAY
         observations = {
             Observation(candle.start.date(), getattr(candle, keys.field))
             for body in replies

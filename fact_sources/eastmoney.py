@@ -17,7 +17,7 @@ from pydantic import BaseModel, TypeAdapter
 from fact_sources import ashares
 from fact_sources.ashares import MARKET_INDEX, TICK, AShareKeys, Bar
 from fact_sources.base import Access, RefusedError, Request, UnavailableError
-from fact_sources.fields import Number
+from fact_sources.fields import read_number
 from fact_sources.http import Service
 from fact_sources.web import WebSource, load_json
 from settlement_rules.observations import CorporateAction, Series
@@ -25,10 +25,12 @@ from settlement_rules.observations import CorporateAction, Series
 _MARKETS = {"sh": 1, "sz": 0, "bj": 0}
 _UNADJUSTED, _FORWARD_ADJUSTED = 0, 1
 _CHANGE_COLUMN = 9
-_SMALLEST_BONUS = Decimal("0.05")
-"""Half a share for ten. A line must be known well enough to show the tilt of that."""
+_UNKNOWN_SYMBOL = 100
+_WORST_ERROR = Decimal("0.023")
+"""Under half the tilt of a bonus of one share for twenty, so that no rounding can hide one."""
+_NO_TILT = Decimal("0.005")
+"""Less than any issue of shares; a tiny dividend can bend a line by this much."""
 _BAR = TypeAdapter(Bar)
-_NUMBER = TypeAdapter(Number)
 
 
 class _Klines(BaseModel):
@@ -40,7 +42,7 @@ class _Klines(BaseModel):
         return [_BAR.validate_python(line.split(",")[: len(Bar._fields)]) for line in self.klines]
 
     def changes(self) -> list[Decimal]:
-        return [_NUMBER.validate_python(line.split(",")[_CHANGE_COLUMN]) for line in self.klines]
+        return [read_number(line.split(",")[_CHANGE_COLUMN]) for line in self.klines]
 
 
 class EastmoneySource(WebSource[AShareKeys]):
@@ -78,10 +80,11 @@ class EastmoneySource(WebSource[AShareKeys]):
         )
 
     def _klines(self, body: bytes, symbol: str) -> _Klines:
-        data = load_json(body)["data"]
-        if data is None:
+        reply = load_json(body)
+        # Other codes come with no data too, and reportedly mean that the client is throttled.
+        if reply["data"] is None and reply["rc"] == _UNKNOWN_SYMBOL:
             raise RefusedError(f"eastmoney does not know the symbol {symbol}")
-        klines = _Klines.model_validate(data)
+        klines = _Klines.model_validate(reply["data"])
         self.check_subject(asked=_secid(symbol), served=f"{klines.market}.{klines.code}")
         return klines
 
@@ -144,7 +147,8 @@ class _Line:
 
     def is_parallel_to(self, other: "_Line") -> bool:
         error = self.slope_error + other.slope_error
-        return abs(self.slope - other.slope) <= error < _SMALLEST_BONUS * other.slope
+        tolerance = max(error, _NO_TILT * other.slope)
+        return abs(self.slope - other.slope) <= tolerance < _WORST_ERROR * other.slope
 
 
 def _lines(bars: list[Bar], adjusted: list[Bar]) -> list[_Line]:

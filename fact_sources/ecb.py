@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated
 
-from pydantic import TypeAdapter
-
 from fact_sources.base import Access, Keys, RefusedError, Request
-from fact_sources.fields import Number, spelt
+from fact_sources.fields import read_number, spelt
 from fact_sources.web import WebSource, load_csv
 from settlement_rules.observations import Observation, Series
 from settlement_rules.periods import Frequency, is_periodic, period_start
 
 _FRIDAY = 5
-_NUMBER = TypeAdapter(Number)
 
 
 class EcbKeys(Keys):
@@ -60,7 +57,7 @@ class EcbSource(WebSource[EcbKeys]):
         observations = tuple(
             Observation(
                 _day(row["TIME_PERIOD"], request.frequency),
-                _NUMBER.validate_python(row["OBS_VALUE"]),
+                read_number(row["OBS_VALUE"]),
             )
             for row in own_rows
             if row["OBS_VALUE"] not in ("", "NaN")

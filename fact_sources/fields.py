@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from fact_sources.base import RefusedError, SourceSettings
 
@@ -13,6 +13,8 @@ S = TypeVar("S", bound=SourceSettings)
 
 Number = Annotated[Decimal, Field(gt=-(10**30), lt=10**30)]
 PriceField = Literal["open", "high", "low", "close"]
+
+read_number = TypeAdapter[Decimal](Number).validate_python
 
 
 def spelt(pattern: str, *, like: str, case: Callable[[str], str] = str) -> BeforeValidator:

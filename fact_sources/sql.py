@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from pydantic import Field, SecretStr, TypeAdapter, field_validator
+from pydantic import Field, SecretStr, field_validator
 from sqlalchemy import URL, NullPool, TextClause, create_engine, exc, make_url, text
 
 from fact_sources.base import (
@@ -19,17 +19,17 @@ from fact_sources.base import (
     UnavailableError,
 )
 from fact_sources.deadline import run_within
-from fact_sources.fields import Number, read_settings, spelt
+from fact_sources.fields import read_number, read_settings, spelt
 from settlement_rules.observations import Observation, Series
 
 _COLUMNS = ("date", "value", "published")
 _SET_URL = "set sources.sql.url, and name a query under sources.sql.queries"
-_NUMBER = TypeAdapter(Number)
+_Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class SqlKeys(Keys):
     query: Annotated[str, spelt(r"[^\s;()]{1,100}", like="fund_nav: a query's name, not its SQL")]
-    params: dict[str, str | int | float | bool | date] = {}
+    params: dict[str, str | _Int64 | float | bool | date] = Field(default_factory=dict)
 
     @field_validator("params")
     @classmethod
@@ -41,7 +41,7 @@ class SqlKeys(Keys):
 
 class SqlSettings(SourceSettings):
     url: SecretStr | None = None
-    queries: dict[str, str] = {}
+    queries: dict[str, str] = Field(default_factory=dict)
     timeout: float = Field(60, gt=0, le=3600, description="seconds for one query")
     max_rows: int = Field(100_000, gt=0)
 
@@ -79,7 +79,7 @@ class SqlSource(Source[SqlKeys]):
             failure = kind(f"query {keys.query} failed: {_cause(error, url)}")
         except ImportError as error:
             failure = RefusedError(f"install {error.name}, the driver that sources.sql.url names")
-        except (exc.ArgumentError, ValueError):
+        except (exc.SQLAlchemyError, TypeError, ValueError):
             failure = RefusedError("sources.sql.url is not a database URL that SQLAlchemy knows")
         # Raised out here, so that it is not chained to an error that may hold the password.
         raise failure
@@ -93,7 +93,7 @@ class SqlSource(Source[SqlKeys]):
                 if row["value"] is None:
                     missing.add(day)
                 else:
-                    value = _NUMBER.validate_python(row["value"])
+                    value = read_number(row["value"])
                     observations.append(Observation(day, value, published))
             except ValueError as error:
                 raise RefusedError(
@@ -121,6 +121,8 @@ def _statement(keys: SqlKeys, request: Request, queries: Mapping[str, str]) -> T
 
 
 def _select(url: URL, statement: TextClause, max_rows: int) -> list[dict[str, Any]]:
+    if "@" in (url.host or ""):  # Or the driver would quote half the password as a host.
+        raise RefusedError("in sources.sql.url, write an @ in the password as %40")
     # Leaving the block rolls back, and without a pool it also hangs up.
     with create_engine(url, poolclass=NullPool, hide_parameters=True).connect() as connection:
         connection.execution_options(stream_results=True, postgresql_readonly=True)

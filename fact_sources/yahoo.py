@@ -1,5 +1,6 @@
 """Daily bars from Yahoo Finance's chart service, put back to the prices that were traded."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -154,11 +155,14 @@ class YahooSource(WebSource[YahooKeys]):
             later = (ratio for split_day, ratio in splits.items() if split_day > day)
             return _restore(served, prod(later, start=Fraction(1)), places=meta.places)
 
-        actions = [CorporateAction(day, split=ratio) for day, ratio in splits.items()]
+        dividends: defaultdict[date, Decimal] = defaultdict(Decimal)
         for dividend in chart.events.dividends.values():
             day = meta.day_of(dividend.date)
-            cash = as_traded(dividend.amount, day - DAY)  # Per share held on the eve.
-            actions.append(CorporateAction(day, dividend=cash))
+            dividends[day] += as_traded(dividend.amount, day - DAY)  # Per share held on the eve.
+        actions = tuple(
+            CorporateAction(day, splits.get(day, Fraction(1)), dividends[day])
+            for day in sorted(splits.keys() | dividends.keys())
+        )
         finished = [bar for bar in bars if bar.day <= last_finished]
         observations = tuple(
             Observation(day, as_traded(price, day)) for day, price in finished if price is not None
@@ -166,7 +170,7 @@ class YahooSource(WebSource[YahooKeys]):
         return Series(
             observations,
             label=keys.field,
-            actions=_one_a_day(actions),
+            actions=actions,
             lists_dividends=meta.kind in _SHARES,
             missing=frozenset(bar.day for bar in finished) - {each.day for each in observations},
         )
@@ -181,7 +185,8 @@ def _bars(chart: _Chart, field: PriceField) -> list[_Bar]:
     for stamp, *values in zip(chart.timestamp, *chart.quote.values(), strict=True):
         row = dict(zip(chart.quote, values, strict=True))
         # A suspended share's last price is repeated as a bar in which nothing traded.
-        filler = chart.meta.kind in _SHARES and row.get("volume") == 0 and row["high"] == row["low"]
+        idle = row.get("volume") == 0 and row.get("high") == row.get("low")
+        filler = idle and chart.meta.kind in _SHARES
         bars.append(_Bar(chart.meta.day_of(stamp), None if filler else row[field]))
     if len(bars) > 1 and bars[-2].day == bars[-1].day:  # The newest day can come twice.
         del bars[-1 if bars[-1].price is None else -2]
@@ -207,15 +212,3 @@ def _restore(served: Decimal, ratio: Fraction, *, places: int) -> Decimal:
     while abs(round(value, places) - value) > noise:
         places += 1
     return round(value, places)
-
-
-def _one_a_day(actions: list[CorporateAction]) -> tuple[CorporateAction, ...]:
-    """Join a dividend to the split of its day, so that it is plain which shares it is paid on."""
-    return tuple(
-        CorporateAction(
-            day,
-            prod((each.split or 1 for each in actions if each.day == day), start=Fraction(1)),
-            sum((each.dividend for each in actions if each.day == day), Decimal(0)),
-        )
-        for day in sorted({action.day for action in actions})
-    )
