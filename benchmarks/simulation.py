@@ -25,7 +25,7 @@ from calibration import scoring
 Floats = NDArray[np.float64]
 
 SEED = 0
-STUDIES = 2000
+STUDIES = 1500
 AGENTS = 5
 REPEATS = 3
 REPEAT_CORRELATION = 0.7

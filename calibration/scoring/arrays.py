@@ -47,8 +47,8 @@ def renumber(labels: ArrayLike) -> Integers:
     if array.dtype.kind == "i" and array.size:
         offsets = array.astype(np.int64) - array.min()
         if 0 <= offsets.min() <= offsets.max() < DENSE * array.size:
-            numbers: Integers = (np.bincount(offsets) > 0).cumsum() - 1
-            return numbers.take(offsets)
+            numbers: Integers = (np.bincount(offsets) > 0).cumsum()[offsets] - 1
+            return numbers
     return np.unique(array, return_inverse=True)[1]
 
 
