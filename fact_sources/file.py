@@ -7,8 +7,7 @@ from pathlib import Path, PureWindowsPath
 from pydantic import Field, field_validator
 
 from fact_sources.base import Access, Keys, RefusedError, Request, Source, UnavailableError
-from fact_sources.tables import Column, Table, TableError, parse_table, read_bytes, shown
-from fact_sources.tables.headers import listed
+from fact_sources.tables import Column, Table, TableError, listed, parse_table, read_bytes, shown
 from settlement_rules.observations import Observation, Series
 
 _DATE = Column(
@@ -24,8 +23,9 @@ _PUBLISHED = Column(
     "published",
     aliases=(
         *("published_at", "published_on", "published_date", "publication_date", "release_date"),
-        *("released", "发布日期", "公布日期", "发布日", "发布时间", "公布时间", "公告日期"),
+        *("发布日期", "公布日期", "发布日", "发布时间", "公布时间", "公告日期"),
     ),
+    fallbacks=("released",),
 )
 _CLOSE = ("close", "收盘", "收盘价", "收盘点位")
 _OTHER_NAMES = {
@@ -81,8 +81,9 @@ class FileSource(Source[FileKeys]):
         except TableError as error:
             raise UnavailableError(str(error)) from None
         column = _value_column(table, keys)
-        days = table.dates("date", frequency=request.frequency)
-        rows = zip(days, table.numbers(column), table.dates("published"), strict=True)
+        days = table.dates("date", frequency=request.frequency, spelt_like="published")
+        releases = table.dates("published", spelt_like="date")
+        rows = zip(days, table.numbers(column), releases, strict=True)
         if faults := table.faults:
             more = len(faults) - _FAULTS_SHOWN
             rest = [f"{more} more rows have faults"] if more > 0 else []
@@ -103,5 +104,5 @@ def _value_column(table: Table, keys: FileKeys) -> str:
         return table.others[0]
     raise UnavailableError(
         f"{keys.path}: has no column {shown(keys.column)} (besides the dates it has"
-        f" {listed(table.others) or 'none with values'}); give the right column that name"
+        f" {listed(table.others) or 'none'}); give the right column that name"
     )

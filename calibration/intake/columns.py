@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration.errors import InputError
-from fact_sources.tables import Column, Table, TableError, read_table, shown
-from fact_sources.tables.cells import Typed
+from fact_sources.tables import Column, Table, TableError, Typed, narrow, read_table, shown
 
 Rows = Path | Iterable[Mapping[str, Any]]
 
@@ -29,7 +28,7 @@ RUN = (
     Column(
         "agent_version",
         aliases=("model_version", "模型版本", "智能体版本"),
-        fallbacks=("version", "版本", "版本号"),
+        fallbacks=("版本", "版本号"),
     ),
     Column("run_id", aliases=("运行编号", "运行ID"), fallbacks=("run", "运行", "批次")),
     Column("trial", aliases=("trial_id", "试验", "试次", "试验编号"), fallbacks=("repeat", "重复")),
@@ -43,7 +42,7 @@ _VERDICTS = {
 }
 # Controls, lone surrogates, line separators, and the marks that reorder what a terminal shows.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
-_WHOLE_FLOAT = re.compile(r"\d+\.0+")
+_WHOLE_FLOAT = re.compile(r"(\d+)[.,]0")
 
 
 def open_table(source: Rows, columns: Sequence[Column], *, ignore: Sequence[str] = ()) -> Table:
@@ -58,12 +57,12 @@ def safe_text(text: str, *, limit: int = MAX_ID_LENGTH, allow: str = "") -> str:
     """Return text that a database and a terminal take as it is, or raise `ValueError`."""
     if len(text) > limit:
         raise ValueError(f"{shown(text)} is longer than {limit:,} characters; shorten it")
-    for character in _UNSAFE.findall(text):
+    for character in () if text.isprintable() else _UNSAFE.findall(text):
         if character not in allow:
             raise ValueError(
                 f"{shown(text)} holds the unprintable character U+{ord(character):04X}; remove it"
             )
-    return str(text)
+    return text.replace("\u00a0", " ")  # A pasted no-break space must not make a second agent.
 
 
 def identifier(text: str) -> str:
@@ -72,7 +71,7 @@ def identifier(text: str) -> str:
 
 
 def _counter(text: str) -> str:
-    return safe_text(text.partition(".")[0] if _WHOLE_FLOAT.fullmatch(text) else text)
+    return safe_text(whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text)
 
 
 def read_run(table: Table) -> tuple[list[str], list[str], list[str], list[str], list[str]]:
@@ -88,6 +87,6 @@ def read_run(table: Table) -> tuple[list[str], list[str], list[str], list[str], 
 
 def passed(text: str) -> bool:
     # Not true, yes or 1, which may as well say that the gate was tripped.
-    if (verdict := _VERDICTS.get(text.lower())) is None:
+    if (verdict := _VERDICTS.get(narrow(text).lower().rstrip(".。"))) is None:
         raise ValueError(f"{shown(text)} is not a verdict; write pass or fail")
     return verdict

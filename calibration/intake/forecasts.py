@@ -7,8 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from calibration.intake.columns import safe_text
-from fact_sources.tables import load_json, parse_number, shown
-from fact_sources.tables.cells import narrow
+from fact_sources.tables import load_json, narrow, parse_number, shown
 
 # A probability has no thousands, so a comma in it is always the decimal mark.
 _PROBABILITY = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+))(?:[eE]([-+]?\d{1,3}))? ?(%?)")
@@ -18,6 +17,8 @@ _ROUNDING_IN_ALL = 0.02
 
 
 def probability(text: str) -> float:
+    if text[:2] == "0." and text[2:].isdecimal():  # Nearly every cell, so worth a short cut.
+        return float(text)
     if not (match := _PROBABILITY.fullmatch(narrow(text))):
         raise ValueError(f"{shown(text)} is not a probability; write one such as 0.7 or 70%")
     digits, exponent, percent = match.groups()

@@ -1,5 +1,7 @@
 """A table of predictions."""
 
+from itertools import repeat
+
 from calibration.errors import InputError
 from calibration.intake import forecasts
 from calibration.intake.columns import (
@@ -13,8 +15,7 @@ from calibration.intake.columns import (
     read_run,
 )
 from calibration.intake.records import Intake, PredictionRow
-from fact_sources.tables import Column, Table, is_missing, shown
-from fact_sources.tables.cells import narrow, trim
+from fact_sources.tables import Column, Table, is_missing, narrow, shown, trim
 
 _FORECASTS = ("probability", "probabilities", "quantiles")
 _COLUMNS = (
@@ -25,7 +26,7 @@ _COLUMNS = (
     Column("probability", aliases=("概率", "预测概率"), fallbacks=("prob", "p", "probability%")),
     Column("probabilities", aliases=("概率分布", "各档概率")),
     Column("quantiles", aliases=("分位数",)),
-    Column("made_at", aliases=("predicted_at", "预测时间", "预测日期")),
+    Column("made_at", aliases=("预测时间", "预测日期"), fallbacks=("predicted_at",)),
     Column(
         "hard_gate",
         aliases=("hard_gates", "hard_gate_verdict", "hard_gate_result", "硬门槛", "硬性门槛"),
@@ -37,20 +38,24 @@ _WRITTEN_BY_EXTRACT = ("quote", "reason")
 def read_predictions(source: Rows) -> Intake[PredictionRow]:
     """Read a file or mappings. A fault of the whole table raises `InputError`."""
     table = open_table(source, _COLUMNS, ignore=_WRITTEN_BY_EXTRACT)
+    probability = _read_probability(table)
     rows = zip(
         table.places,
         table.text("case_id", identifier),
         table.text("event_id", identifier),
         *read_run(table),
-        _read_probability(table),
+        probability,
         table.read("probabilities", forecasts.probabilities),
         table.read("quantiles", forecasts.quantiles),
         table.times("made_at"),
         table.read("hard_gate", passed),
         strict=True,
     )
-    _require_one_forecast(table)
-    return Intake(table.good(map(PredictionRow._make, rows)), table.faults, table.notes)
+    if None in probability or "probabilities" in table.headers or "quantiles" in table.headers:
+        _require_one_forecast(table)
+    # What PredictionRow._make does, without a call into Python for each row.
+    records = map(tuple.__new__, repeat(PredictionRow), rows)
+    return Intake(table.good(records), table.faults, table.notes)
 
 
 def _read_probability(table: Table) -> list[float | None]:
@@ -87,8 +92,6 @@ def _require_one_forecast(table: Table) -> None:
             f"{table.name}: has no column probability, probabilities or quantiles; add one"
         )
     blanks = {cell for cells in columns for cell in set(cells) if is_missing(trim(cell))}
-    if len(columns) == 1 and not blanks:
-        return
     for index, cells in enumerate(zip(*columns, strict=True)):
         given = sum(cell not in blanks for cell in cells)
         if given != 1:

@@ -5,10 +5,10 @@ rows = table.good(zip(table.places, table.text("agent"), table.numbers("size")))
 # table.faults now names every row that was left out, and why.
 """
 
-from fact_sources.tables.cells import is_missing, shown
+from fact_sources.tables.cells import Typed, is_missing, narrow, shown, trim
 from fact_sources.tables.dates import parse_date
 from fact_sources.tables.delimited import decode
-from fact_sources.tables.headers import Column
+from fact_sources.tables.headers import Column, listed
 from fact_sources.tables.limits import TableError
 from fact_sources.tables.numbers import parse_number
 from fact_sources.tables.objects import load_json
@@ -19,13 +19,17 @@ __all__ = [
     "Column",
     "Table",
     "TableError",
+    "Typed",
     "decode",
     "is_missing",
+    "listed",
     "load_json",
+    "narrow",
     "parse_date",
     "parse_number",
     "parse_table",
     "read_bytes",
     "read_table",
     "shown",
+    "trim",
 ]

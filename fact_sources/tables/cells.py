@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 _SHOWN_LENGTH = 60
-_INVISIBLE = "\ufeff\u200b\u200e\u200f"
+_BLANK = " \t\r\n\u00a0\u2002\u2003\u2009\u202f\u3000\ufeff\u200b\u200e\u200f"
 _MISSING = {"", ".", "..", "...", "-", "--", "—", "——", "–"} | {
     *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "nd", "null", "none", "无", "暂无")
 }
@@ -43,8 +43,8 @@ def trim(cell: str) -> str:
     """Drop the space around a cell, and the `="000300"` that keeps zeros from a spreadsheet."""
     if isinstance(cell, Typed):
         return cell
-    cell = cell.strip().strip(_INVISIBLE).strip()
-    return cell[2:-1] if cell[:2] == '="' and cell[2:].endswith('"') else cell
+    cell = cell.strip(_BLANK)
+    return cell[2:-1] if "=" in cell and cell[:2] == '="' and cell[-1] == '"' else cell
 
 
 def narrow(text: str) -> str:

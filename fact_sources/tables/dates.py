@@ -119,6 +119,8 @@ def parse_time(text: str, *, orders: frozenset[str] = ORDERS) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     readings = _readings(text)
+    if readings.keys() == ORDERS and not orders:
+        orders = ORDERS  # The quarrel of other dates is nothing to one that starts with its year.
     days = sorted({day for order, day in readings.items() if order in orders})
     if len(days) == 1:
         return datetime.combine(days[0], _time_of_day(text))

@@ -3,13 +3,16 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 
 from fact_sources.tables.cells import Grid
 from fact_sources.tables.headers import Column, find_header
 from fact_sources.tables.limits import HEADER_ROWS, MAX_BYTES, MEGABYTE, TableError, check_size
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# With "ascii" in the list, the library takes clean UTF-8 at once; without it "≥5" is garbled.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
+# A table's English header and ids say nothing of its encoding, so language counts for little.
+_LANGUAGE_THRESHOLD = 0.8
 _SEPARATORS = ",;\t|，"
 
 
@@ -17,17 +20,22 @@ def decode(data: bytes) -> str:
     """Turn a file's bytes into text, without its byte-order mark."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, language_threshold=_LANGUAGE_THRESHOLD
+    ).best()
     if match is None:
         raise TableError("is not text in UTF-8, UTF-16, GB18030 or Windows-1252; save it as UTF-8")
     return str(match).removeprefix("\ufeff")
 
 
 def delimited_grid(text: str, columns: Sequence[Column]) -> Grid:
-    check_size(rows=max(text.count("\n"), text.count("\r")) - 1)
+    if '"' not in text:  # Then every line is a row, and too many are seen at once.
+        check_size(rows=text.count("\n") - 1)
     # The csv module has one limit for the whole process, by default too low for a long answer.
     csv.field_size_limit(MAX_BYTES)
     top = text[:MEGABYTE]
+    if "\0" in top[:2]:
+        raise TableError("looks like UTF-16 with no byte-order mark; save it as UTF-8")
     headers = {
         separator: find_header(list(islice(_reader(top, separator), HEADER_ROWS)), columns)
         for separator in _SEPARATORS
@@ -36,7 +44,7 @@ def delimited_grid(text: str, columns: Sequence[Column]) -> Grid:
     separator = max(headers, key=lambda separator: headers[separator].fit)
     rows = _numbered(_reader(text, separator, strict=True))
     _, header = next(islice(rows, headers[separator].position, None), (0, []))
-    return Grid(header, rows, separator=separator)
+    return Grid(header, rows, separator=separator, notes=headers[separator].notes)
 
 
 def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -45,12 +53,11 @@ def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list
 
 
 def _numbered(rows: Iterator[list[str]]) -> Iterator[tuple[int, list[str]]]:
-    number = 0
+    numbers = count(1)
     try:
-        for number, row in enumerate(rows, start=1):
-            yield number, row
+        yield from zip(numbers, rows, strict=False)
     except csv.Error:
         raise TableError(
-            f"row {number + 1} opens a quotation mark that does not close at the end of its cell;"
+            f"row {next(numbers) - 1} opens a quotation that does not end with its cell;"
             ' close it, and double any mark inside the cell ("")'
         ) from None

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from fact_sources.tables.cells import narrow, shown, trim
-from fact_sources.tables.limits import TableError, check_size
+from fact_sources.tables.limits import TableError
 
 _FILLER = re.compile(r"[\s_.\-*:#]+")
 _BRACKETED_END = re.compile(r"(?<=.)[(\[][^(\[]*[)\]]$")
@@ -28,6 +28,10 @@ class Column:
     required: bool = False
     """The table must have the column, and each row a value in it."""
 
+    @property
+    def names(self) -> set[str]:
+        return set(map(fold, (self.name, *self.aliases)))
+
 
 class Candidate(NamedTuple):
     """A row that may be the header. The greater `fit`, the likelier."""
@@ -36,6 +40,10 @@ class Candidate(NamedTuple):
     position: int
     complete: bool
 
+    @property
+    def notes(self) -> list[str]:
+        return [f"skipped all above the header in row {self.position + 1}"] if self.position else []
+
 
 def fold(header: str) -> str:
     return _FILLER.sub("", narrow(trim(header[:_LONGEST_HEADER]))).casefold()
@@ -43,8 +51,7 @@ def fold(header: str) -> str:
 
 def _positions(folded: Sequence[str], column: Column) -> list[int]:
     without_units = [_BRACKETED_END.sub("", header) for header in folded]
-    for names in ((column.name, *column.aliases), column.fallbacks):
-        wanted = set(map(fold, names))
+    for wanted in (column.names, set(map(fold, column.fallbacks))):
         for headers in (folded, without_units):
             if found := [at for at, header in enumerate(headers) if header in wanted]:
                 return found
@@ -56,7 +63,6 @@ def find_header(rows: Sequence[list[str]], columns: Sequence[Column]) -> Candida
     required = [column for column in columns if column.required]
     best = Candidate((-1, False, False), 0, complete=False)
     for position, row in enumerate(rows):
-        check_size(columns=len(row))
         folded = [fold(cell) for cell in row if cell]
         found = sum(bool(_positions(folded, column)) for column in required or columns)
         # A title such as "Date, 2025-06-30" names a column too.
@@ -106,7 +112,7 @@ def _misspells(header: str, column: Column) -> bool:
     return any(
         sorted(header) == sorted(name)
         or SequenceMatcher(None, header, name).ratio() >= _MISSPELT_LIKENESS
-        for name in map(fold, (column.name, *column.aliases))
+        for name in column.names
     )
 
 

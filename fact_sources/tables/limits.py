@@ -18,10 +18,12 @@ class TableError(ValueError):
 
 
 def check_size(*, rows: int = 0, columns: int = 0) -> None:
-    for count, limit, unit in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise TableError(f"has more than the limit of {limit:,} {unit}; split it")
+    if rows > MAX_ROWS:
+        limit = f"{MAX_ROWS:,} rows"
+    elif columns > MAX_COLUMNS:
+        limit = f"{MAX_COLUMNS:,} columns"
+    elif rows * columns > MAX_CELLS:
+        limit = f"{MAX_CELLS:,} cells"
+    else:
+        return
+    raise TableError(f"has more than the limit of {limit}; split it")

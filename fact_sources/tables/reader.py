@@ -1,5 +1,6 @@
 """From a file, its bytes or mappings to a `Table`."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from fact_sources.tables.limits import MAX_BYTES, MEGABYTE, TableError
 from fact_sources.tables.objects import json_grid, object_grid
 from fact_sources.tables.table import Table
 
+_FENCE = re.compile(r"\A```\w*|```\s*\Z")
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
@@ -69,6 +71,8 @@ def _grid(data: bytes, columns: Sequence[Column], *, name: str) -> Grid:
     if data.startswith(_OLD_OFFICE_SIGNATURE):
         raise TableError("is an old .xls workbook or has a password; save it as plain .xlsx")
     text = decode(data)
+    if text.startswith("```"):  # Pasted from a chat. The lines stay, to keep their numbers.
+        text = _FENCE.sub("", text)
     first = text.lstrip()[:1]
     if not first:
         raise TableError("is empty; add a header and rows")

@@ -26,6 +26,8 @@ from fact_sources.tables.limits import (
 )
 
 _EXCEL_DIGITS = 15
+_EMPTY_ROW: list[str] = []
+_ALWAYS_UNPACKED = 10 * MEGABYTE
 _FORMAT_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
 _PADDED_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
@@ -40,7 +42,8 @@ def workbook_grid(data: bytes, columns: Sequence[Column]) -> Grid:
         with warnings.catch_warnings(), zipfile.ZipFile(io.BytesIO(data)) as archive:
             # openpyxl warns of styles and extensions that it drops, none of which is a value.
             warnings.filterwarnings("ignore", module="openpyxl")
-            _check_expansion(archive, packed=len(data))
+            limit = min(MAX_UNPACKED_BYTES, max(MAX_EXPANSION * len(data), _ALWAYS_UNPACKED))
+            _check_unpacked(sum(member.file_size for member in archive.infolist()), limit=limit)
             return _grid(data, archive, columns)
     except TableError:
         raise
@@ -50,9 +53,8 @@ def workbook_grid(data: bytes, columns: Sequence[Column]) -> Grid:
         ) from error
 
 
-def _check_expansion(archive: zipfile.ZipFile, *, packed: int) -> None:
-    limit = min(MAX_UNPACKED_BYTES, max(MAX_EXPANSION * packed, 10 * MEGABYTE))
-    if sum(member.file_size for member in archive.infolist()) > limit:
+def _check_unpacked(size: int, *, limit: int) -> None:
+    if size > limit:
         raise TableError(
             f"unpacks to more than its limit of {limit // MEGABYTE:,} MB; save the table as CSV"
         )
@@ -82,24 +84,36 @@ def _grid(data: bytes, archive: zipfile.ZipFile, columns: Sequence[Column]) -> G
     markup = archive.read(sheets[title]._worksheet_path)
     formulas = _formula_cells(data, title) if _FORMULA.search(markup) else set()
     # Programs that write formulas but cannot calculate them store 0 and ask for a recalculation.
-    zero_is_unsaved = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-
-    rows: list[list[str]] = []
-    for cells in sheets[title]:
-        check_size(rows=len(rows), columns=len(cells))
-        row = list(map(_text, cells))
-        for at, cell in enumerate(cells if formulas else ()):
-            unsaved = cell.value is None or (zero_is_unsaved and cell.value == 0)
-            if unsaved and cell.data_type == "n" and (len(rows), at) in formulas:
-                row[at] = _UNCALCULATED
-        rows.append(row)
+    never_calculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    rows = _rows(sheets[title], formulas, unsaved=(None, 0) if never_calculated else (None,))
     above = headers[title].position + 1
     _fill_merged(rows, _MERGED.findall(markup), below=above)
+    notes = [f"read the sheet {shown(title)} only"] if len(sheets) > 1 else []
     return Grid(
         rows[above - 1] if rows else [],
         enumerate(rows[above:], start=above + 1),
-        notes=[f"read the sheet {shown(title)} only"] if len(sheets) > 1 else [],
+        notes=notes + headers[title].notes,
     )
+
+
+def _rows(
+    sheet: Any, formulas: set[tuple[int, int]], *, unsaved: tuple[int | None, ...]
+) -> list[list[str]]:
+    rows: list[list[str]] = []
+    length = 0
+    for index, cells in enumerate(sheet):
+        check_size(rows=index, columns=len(cells))
+        if not cells:
+            rows.append(_EMPTY_ROW)
+            continue
+        row = list(map(_text, cells))
+        for at, cell in enumerate(cells if formulas else ()):
+            if (index, at) in formulas and cell.data_type == "n" and cell.value in unsaved:
+                row[at] = _UNCALCULATED
+        rows.append(row)
+        length += sum(map(len, row))  # Many cells can point at one long string.
+        _check_unpacked(length, limit=MAX_UNPACKED_BYTES)
+    return rows
 
 
 def _formula_cells(data: bytes, title: str) -> set[tuple[int, int]]:
