@@ -1,4 +1,4 @@
-"""The one error that users' input raises."""
+"""The errors that users see as a message, never as a traceback."""
 
 
 class InputError(Exception):
@@ -7,3 +7,7 @@ class InputError(Exception):
     def __init__(self, *faults: str) -> None:
         super().__init__("\n".join(faults))
         self.faults = faults
+
+
+class LedgerError(Exception):
+    """The database cannot be used just now: down, full or damaged. The step was undone whole."""

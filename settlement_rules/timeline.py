@@ -67,5 +67,5 @@ class Timeline:
         values = {release.value for release in out if release.published == out[-1].published}
         if len(values) > 1:
             listed = " and ".join(plain(value) for value in sorted(values)[:2])
-            raise review("conflicting_values", f"{name} has two values, {listed}")
+            raise review("conflicting_values", f"{name} is both {listed}")
         return values.pop()

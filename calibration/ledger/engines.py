@@ -1,0 +1,104 @@
+"""Connects to SQLite or PostgreSQL, and hides how each of them locks."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.pool import StaticPool
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
+
+from calibration.errors import InputError, LedgerError
+
+_LOCK_WAIT_SECONDS = 300
+_CHAIN_LOCK = int.from_bytes(b"fineval")
+
+
+def ledger_url(db: str | Path) -> URL:
+    if "://" not in str(db):
+        return URL.create("sqlite", database=str(Path(db).expanduser().absolute()))
+    try:
+        url = make_url(str(db))
+    except (ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database:
+        return ledger_url(url.database)
+    raise InputError("--db: give a file's path, or postgresql://user:password@host/database")
+
+
+def sqlite_file(url: URL) -> Path | None:
+    return Path(url.database) if url.drivername == "sqlite" and url.database else None
+
+
+def shown_url(url: URL) -> str:
+    return str(sqlite_file(url) or url.set(drivername="postgresql", query={}))
+
+
+def connect(url: URL) -> Engine:
+    if url.drivername != "sqlite":
+        try:
+            return create_engine(url, pool_pre_ping=True, pool_timeout=_LOCK_WAIT_SECONDS)
+        except ImportError:
+            raise InputError('--db: PostgreSQL needs a driver; pip install ".[postgres]"') from None
+    # With no isolation level the driver starts no transaction; `transaction` says which kind.
+    options = {"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
+    pooling = {"max_overflow": -1} if url.database else {"poolclass": StaticPool}
+    engine = create_engine(url, connect_args=options, **pooling)
+    event.listen(engine, "connect", _prepare_sqlite)
+    return engine
+
+
+# Switching a new file to WAL does not wait for its lock as other statements do.
+@retry(
+    retry=retry_if_exception_type(sqlite3.OperationalError),
+    stop=stop_after_attempt(20),
+    wait=wait_random(0, 0.1),
+    reraise=True,
+)
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+@contextmanager
+def transaction(engine: Engine, mode: Literal["read", "queue", "chain"]) -> Iterator[Connection]:
+    """`read` sees one moment; `queue` writes outside the chain; `chain` excludes other batches."""
+    try:
+        with engine.connect() as connection:
+            if engine.name == "sqlite":
+                connection.exec_driver_sql("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+            elif mode == "read":
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            elif mode == "chain":
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_CHAIN_LOCK})")
+            yield connection
+            connection.commit()
+    except DBAPIError as error:
+        # SQLite reports a damaged or foreign file as its plain DatabaseError.
+        if isinstance(error, OperationalError) or type(error.orig) is sqlite3.DatabaseError:
+            cause = " ".join(str(error.orig).split())
+            raise LedgerError(f"the ledger {shown_url(engine.url)} is unusable: {cause}") from None
+        raise
+
+
+def upsert(connection: Connection, table: Table) -> Insert:
+    """An insert that replaces the row with the same primary key."""
+    insert = (sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert)(table)
+    others = {column.name: insert.excluded[column.name] for column in table.c}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
+
+
+def insert_rows(
+    connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> None:
+    """Tuples straight to the driver: dictionaries would double the time of a large file."""
+    quote = connection.dialect.identifier_preparer.quote
+    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
+    names = ", ".join(map(quote, columns))
+    connection.exec_driver_sql(f"INSERT INTO {quote(table.name)} ({names}) VALUES ({marks})", rows)

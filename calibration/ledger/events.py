@@ -1,0 +1,77 @@
+"""Events, their frozen terms and the rulings on them."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from calibration.ledger import queue, tables
+from calibration.ledger.batches import Batch, View
+from calibration.ledger.records import EventRecord, Ruling, Signature
+from calibration.values import FrozenEvent
+
+_TERMS_COLUMNS = ("event_key", *FrozenEvent._fields, *Signature._fields)
+_UNSIGNED = (None, "", None)
+
+
+class NewEvent(NamedTuple):
+    case_id: str
+    version: int
+    event_id: str
+    round: str
+    frozen: FrozenEvent
+
+
+def add(batch: Batch, new: Sequence[NewEvent]) -> None:
+    keys = batch.append_rows(tables.event, NewEvent._fields[:-1], [event[:-1] for event in new])
+    frozen = {key: event.frozen for key, event in zip(keys, new, strict=True)}
+    rows = [(key, *terms, *_UNSIGNED) for key, terms in frozen.items()]
+    batch.append_rows(tables.event_terms, _TERMS_COLUMNS, rows)
+    queue.enter(batch, [key for key, terms in frozen.items() if terms.series])
+
+
+def replace_terms(batch: Batch, event: EventRecord, new: FrozenEvent, signed: Signature) -> None:
+    """The event is open again, and whatever a worker is doing on the old terms is dropped."""
+    batch.append_rows(tables.event_terms, _TERMS_COLUMNS, [(event.key, *new, *signed)])
+    add_rulings(batch, [event.signed_ruling("pending", signed)])
+    queue.leave(batch, [event.key])
+    queue.enter(batch, [event.key] if new.series else [])
+
+
+def add_rulings(batch: Batch, rulings: Sequence[Ruling]) -> None:
+    batch.append_rows(tables.ruling, Ruling._fields, rulings)
+    queue.leave(batch, [one.event_key for one in rulings if one.status in ("settled", "void")])
+
+
+def load(
+    view: View, *, keys: Collection[int] | None = None, case_ids: Collection[str] | None = None
+) -> list[EventRecord]:
+    """Events with their latest terms and ruling: all, or those of some keys or some cases."""
+    having = ("id", keys) if case_ids is None else ("case_id", case_ids)
+    names = list(view.rows(tables.event, "id", *NewEvent._fields[:-1], having=having))
+    wanted = None if having[1] is None else [row[0] for row in names]
+    frozen = {key: terms for key, terms, _ in terms_history(view, wanted)}
+    latest = {ruling.event_key: ruling for ruling in rulings(view, wanted)}
+    return [
+        EventRecord._make(
+            (key, *name, frozen[key], latest.get(key) or Ruling(key, 0, "pending", ""))
+        )
+        for key, *name in names
+    ]
+
+
+def terms_history(
+    view: View, keys: Collection[int] | None = None
+) -> list[tuple[int, FrozenEvent, int]]:
+    """The event's key, its terms and the batch that set them, oldest first."""
+    columns = ("event_key", *FrozenEvent._fields, "batch_id")
+    rows = view.rows(tables.event_terms, *columns, having=("event_key", keys))
+    return [(row[0], FrozenEvent._make(row[1:-1]), row[-1]) for row in rows]
+
+
+def rulings(view: View, keys: Collection[int] | None = None) -> list[Ruling]:
+    rows = view.rows(tables.ruling, *Ruling._fields, having=("event_key", keys))
+    return [Ruling._make(row) for row in rows]
+
+
+def sequences(view: View, keys: Collection[int]) -> dict[int, int]:
+    rows = view.rows(tables.ruling, "event_key", "sequence", having=("event_key", keys))
+    return dict.fromkeys(keys, 0) | dict(rows)

@@ -1,0 +1,110 @@
+"""The ledger's format: migrating to the current one, and copying a ledger in any of them."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from uuid import uuid4
+
+from sqlalchemy import Connection, Engine, MetaData, delete, inspect, select, text
+
+from calibration import clock
+from calibration.errors import InputError
+from calibration.ledger import engines, tables
+
+FORMAT = 1
+"""The newest migration's revision, kept here so that opening a ledger need not load Alembic."""
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+_VERSION_TABLE = "ledger_format"
+_ROWS_AT_A_TIME = 2_000
+
+log = logging.getLogger(__name__)
+
+
+def bring_up_to_date(engine: Engine) -> None:
+    with engines.transaction(engine, "read") as connection:
+        if format_of(connection) == FORMAT:
+            return
+    with engines.transaction(engine, "chain") as connection:
+        found = format_of(connection)  # Another process may have got here first.
+        if 0 < found < FORMAT:
+            file = engines.sqlite_file(engine.url) or Path(f"{engine.url.database}.db")
+            saved = file.with_suffix(f".format{found}.{clock.now():%Y%m%dT%H%M%S}.db")
+            back_up(connection, saved)
+            log.warning("migrating the ledger to format %s; the old one is in %s", FORMAT, saved)
+        migrate(connection, FORMAT)
+
+
+def format_of(connection: Connection) -> int:
+    """0 for a database with no ledger in it. Refuses one that this release must not touch."""
+    name, present = engines.shown_url(connection.engine.url), inspect(connection).get_table_names()
+    if _VERSION_TABLE not in present:
+        if present:
+            raise InputError(f"{name}: it holds other tables and no ledger; use a new database")
+        return 0
+    found = str(connection.scalar(text(f"SELECT version_num FROM {_VERSION_TABLE}")))
+    if not found.isdigit() or int(found) > FORMAT:
+        raise InputError(
+            f"{name}: the ledger has format {found}, newer than the {FORMAT} that this release "
+            "knows; upgrade fineval"
+        )
+    return int(found)
+
+
+def migrate(connection: Connection, to_format: int) -> None:
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection, "table": _VERSION_TABLE})
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, str(to_format))
+
+
+def back_up(source: Connection, file: Path) -> None:
+    """Copy the ledger to a new SQLite file, which appears whole or not at all."""
+    if file.exists() or not file.parent.is_dir():
+        raise InputError(f"{file}: a backup needs a new file's name, in a folder that exists")
+    partial = file.with_name(f".{file.name}.{uuid4().hex}.partial")
+    engine = engines.connect(engines.ledger_url(partial))
+    try:
+        with engines.transaction(engine, "chain") as target:
+            copy(source, target)
+        engine.dispose()
+        partial.rename(file)
+    finally:
+        engine.dispose()
+        partial.unlink(missing_ok=True)
+
+
+def restore(file: Path, db: str | Path) -> None:
+    """Load a backup, which is left as it is, into a database that holds no records."""
+    if not file.is_file():
+        raise InputError(f"{file}: no such backup; check the path")
+    url = engines.ledger_url(db)
+    with ExitStack() as stack:
+        source = engines.connect(engines.ledger_url(file))
+        stack.callback(source.dispose)
+        backup = stack.enter_context(engines.transaction(source, "read"))
+        if not format_of(backup):
+            raise InputError(f"{file}: it holds no ledger; give a file that backup wrote")
+        target = engines.connect(url)
+        stack.callback(target.dispose)
+        copy(backup, stack.enter_context(engines.transaction(target, "chain")))
+
+
+def copy(source: Connection, target: Connection) -> None:
+    """Copy every row, in the source's own format, into a database that holds no records."""
+    found, there = format_of(source), format_of(target)
+    name = engines.shown_url(target.engine.url)
+    if there > found or (there and target.scalar(select(tables.batch.c.id).limit(1))):
+        raise InputError(f"{name}: it already holds a ledger; restore into a new database")
+    migrate(target, found)
+    target.execute(delete(tables.state))  # A service may have swept the empty ledger.
+    schema = MetaData()
+    schema.reflect(target)
+    for table in schema.sorted_tables:
+        if table.name == _VERSION_TABLE:
+            continue
+        query = select(table).order_by(*table.primary_key)
+        result = source.execute(query, execution_options={"yield_per": _ROWS_AT_A_TIME})
+        for rows in result.partitions():
+            engines.insert_rows(target, table, table.c.keys(), [tuple(row) for row in rows])

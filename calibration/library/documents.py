@@ -1,0 +1,138 @@
+"""Reads JSON, JSON Lines and YAML into plain data, within limits."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from calibration.errors import InputError
+from fact_sources.tables import TableError, decode
+
+SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+MAX_BYTES = 256 * 2**20
+MAX_DEPTH = 64
+MAX_ALIASED_VALUES = 1_000_000
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
+
+
+def read_documents(path: Path) -> list[Any]:
+    """Every top-level value in the file: one for JSON, a line each for JSON Lines."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"larger than {MAX_BYTES // 2**20} MB; split it")
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from None
+    except (TableError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if path.suffix.lower() != ".jsonl":
+        return parse_documents(text, str(path), is_json=path.suffix.lower() == ".json")
+    documents, faults = [], list[str]()
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            documents += parse_documents(line, f"{path}, line {number}", is_json=True)
+        except InputError as error:
+            faults += error.faults
+    if faults:
+        raise InputError(*faults)
+    return documents
+
+
+def parse_documents(text: str, place: str, *, is_json: bool) -> list[Any]:
+    if not text.strip():
+        return []
+    try:
+        documents = [json.loads(text, object_pairs_hook=_unique)] if is_json else _load_yaml(text)
+        _check_storable(documents, depth=0)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        mend = "check its quotes, commas and brackets"
+        raise InputError(
+            f"{place}, {line}column {error.colno}: not JSON ({error.msg}); {mend}"
+        ) from None
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        mend = 'check the indentation, and put quotes around values such as ">="'
+        raise InputError(f"{place}: not YAML ({problem}); {mend}") from None
+    except RecursionError:
+        raise InputError(f"{place}: {_TOO_DEEP}") from None
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+    return documents
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} is given twice; keep one")
+    return mapping
+
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def _check_storable(value: Any, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ValueError(_TOO_DEEP)
+    if isinstance(value, str):
+        if _UNSTORABLE.search(value):
+            raise ValueError(f"{value[:40]!r} holds a NUL or a broken character; remove it")
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_storable(item, depth + 1)
+    elif not isinstance(value, int | float | None):
+        raise ValueError(f"a {type(value).__name__} value has no form in JSON; write it as text")
+
+
+class _Loader(yaml.CSafeLoader):
+    """Resolves only what JSON has. YAML 1.1 would read 000300 as 192, and NO as false."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _unique([(str(key.value), None) for key, _ in node.value if key.value != "<<"])
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"-?(0|[1-9][0-9]*)",
+    "float": r"-?(0|[1-9][0-9]*)\.[0-9]+",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
+
+
+def _load_yaml(text: str) -> list[Any]:
+    _measure_yaml(text)
+    return [document for document in yaml.load_all(text, _Loader) if document is not None]
+
+
+def _measure_yaml(text: str) -> None:
+    """Refuse a runaway document from its events alone, before anything is built."""
+    values = aliased = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before = opened.pop()
+            sizes[anchor] = values - values_before
+        elif isinstance(event, yaml.AliasEvent):
+            values += sizes.get(event.anchor, 1)
+            aliased += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            sizes[event.anchor] = MAX_ALIASED_VALUES + 1  # An alias inside its anchor never ends.
+            values += 1
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // 100
+            values += sizes[event.anchor]
+        if len(opened) > MAX_DEPTH:
+            raise ValueError(_TOO_DEEP)
+        if aliased > MAX_ALIASED_VALUES:
+            raise ValueError(f"its aliases repeat over {MAX_ALIASED_VALUES:,} values; use fewer")

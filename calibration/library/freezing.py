@@ -1,0 +1,111 @@
+"""Resolves an event's defaults and relative dates, once, into what the ledger keeps."""
+
+from datetime import date, datetime
+
+from dateutil.relativedelta import relativedelta
+
+from calibration import clock
+from calibration.library.events import MANUAL, Event
+from calibration.library.fields import YEARS
+from calibration.values import FrozenEvent
+from fact_sources.calendars import calendar_zone
+from settlement_rules import Terms
+from settlement_rules.periods import DAY
+from settlement_rules.rules import Change, Drawdown, Threshold, forecast_kind, leaves
+
+_GRACE_DAYS = {"daily": 7, "weekly": 21}
+_SLOW_GRACE_DAYS = 120
+
+
+def needs_as_of(event: Event) -> bool:
+    """Whether the answer depends on when the question was asked."""
+    if event.rule is None or event.fact_source is None:
+        return False
+    return event.is_relative or not all(
+        isinstance(rule, Threshold)
+        or rule.type in ("buckets", "value", "outcome")
+        or (isinstance(rule, Change) and rule.baseline != "as_of")
+        or (rule.type in ("touch", "aggregate") and event.maturity_window.start is not None)
+        for rule, _ in leaves(event.rule, event.fact_source)
+    )
+
+
+def freeze(event: Event, as_of: date, *, deadline: datetime | None = None) -> FrozenEvent:
+    """A round's `deadline` replaces the event's own, but never falls after the default one.
+
+    Raises ValueError, naming the field, where the dates contradict each other.
+    """
+    window = event.maturity_window
+    zone = window.timezone or (calendar_zone(window.calendar) if window.calendar else "UTC")
+    start, end = _day(window.start, as_of) or as_of + DAY, _day(window.end, as_of)
+    stated = deadline or event.closes_at
+    closes_at = stated and clock.in_zone(stated, zone)
+    terms = matures_at = overdue_at = None
+    if end:
+        _check_order(as_of, start, end)
+        terms = _terms(event, as_of, start, end)
+        matures_at = clock.day_start(end + DAY, zone)
+        overdue_at = clock.day_start(end + DAY + _grace(event, terms), zone)
+        if deadline or not closes_at:
+            closes_at = min(clock.day_start(end, zone), closes_at or matures_at)
+        if closes_at > matures_at:
+            raise ValueError(f"closes_at: it is after the window's end, {end}; move it earlier")
+    elif event.rule and forecast_kind(event.rule) != "binary":
+        raise ValueError(f"maturity_window: the rule {event.rule.type} needs one; add it")
+    automatic = [source for source in terms.sources() if source.type != MANUAL] if terms else []
+    return FrozenEvent(
+        question=event.question,
+        kind=forecast_kind(event.rule) if event.rule else "binary",
+        as_of=as_of.isoformat(),
+        ends_on=end.isoformat() if end else None,
+        timezone=zone,
+        matures_at=clock.stamp(matures_at) if matures_at else None,
+        overdue_at=clock.stamp(overdue_at) if overdue_at else None,
+        closes_at=clock.stamp(closes_at) if closes_at else None,
+        states_deadline=stated is not None,
+        spans_window=bool(terms and terms.spans_window),
+        cluster=event.cluster,
+        reference_probability=event.reference_probability,
+        series=automatic[0].name if automatic else None,
+        terms=terms.model_dump_json(exclude_none=True) if terms else None,
+        source_note=event.words,
+    )
+
+
+def _day(written: date | relativedelta | None, as_of: date) -> date | None:
+    return as_of + written if isinstance(written, relativedelta) else written
+
+
+def _check_order(as_of: date, start: date, end: date) -> None:
+    if end.year not in YEARS:
+        raise ValueError(f"maturity_window: it ends after the year {YEARS[-1]}; shorten it")
+    if end <= as_of:
+        raise ValueError(
+            f"maturity_window: it ends on {end}, not after as_of {as_of}; move its end"
+        )
+    if start > end:
+        raise ValueError(f"maturity_window: it starts on {start}, after its end {end}; swap them")
+
+
+def _terms(event: Event, as_of: date, start: date, end: date) -> Terms | None:
+    if event.rule is None or event.fact_source is None:
+        return None
+    rules = [rule for rule, _ in leaves(event.rule, event.fact_source)]
+    if start <= as_of and any(isinstance(rule, Drawdown) for rule in rules):
+        raise ValueError("maturity_window.start: a drawdown runs from as_of; start after that day")
+    return Terms(
+        as_of=as_of,
+        start=start,
+        end=end,
+        calendar=event.maturity_window.calendar,
+        roll=event.maturity_window.roll,
+        fact_source=event.fact_source,
+        rule=event.rule,
+    )
+
+
+def _grace(event: Event, terms: Terms | None) -> relativedelta:
+    if event.maturity_window.grace is not None:
+        return event.maturity_window.grace
+    frequencies = [source.frequency for source in terms.sources()] if terms else ["daily"]
+    return relativedelta(days=max(_GRACE_DAYS.get(each, _SLOW_GRACE_DAYS) for each in frequencies))
