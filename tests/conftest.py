@@ -6,6 +6,10 @@ import pandas  # noqa: F401  Importing it first inside freeze_time crashes the i
 import pytest
 from hypothesis import settings
 
+import calibration.api  # noqa: F401  Its models must be built on the real date and datetime.
+from tests.desk import Desk
+from tests.postgres import Postgres, find_pg_ctl
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -38,4 +42,29 @@ def own_folder_and_settings(tmp_path, monkeypatch, closed_port):
         monkeypatch.delenv(name)
     # A test that forgets to name its own server must still stay on this machine.
     for source in ("fred", "yahoo", "tencent", "eastmoney", "coinbase", "ecb", "sec", "polymarket"):
-        monkeypatch.setenv(f"FINEVAL_SOURCES__{source.upper()}__BASE_URL", closed_port)
+        for key, value in {"BASE_URL": closed_port, "BACKOFF": "0", "RATE": "10000"}.items():
+            monkeypatch.setenv(f"FINEVAL_SOURCES__{source.upper()}__{key}", value)
+
+
+@pytest.fixture
+def desk():
+    return Desk()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_pg_ctl():
+        pytest.skip("PostgreSQL's server is not installed")
+    server = Postgres()
+    yield server
+    server.destroy()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path, monkeypatch, own_folder_and_settings):
+    """Runs the test on each database, which every command then uses."""
+    url = str(tmp_path / "fineval.db")
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres").new_database()
+    monkeypatch.setenv("FINEVAL_DB", url)
+    return url

@@ -1,0 +1,65 @@
+"""Checks the chain, and replays every automatic settlement from its stored bytes."""
+
+import re
+from dataclasses import dataclass, field
+from functools import partial
+
+from calibration.errors import InputError
+from calibration.ledger import View, blobs, chain, events, history
+from calibration.ledger.hashing import GENESIS
+from calibration.settlement.attempt import outcome_json
+from calibration.settlement.evidence import Evidence
+from calibration.settlement.replaying import Archive
+from fact_sources.base import SourceError
+from settlement_rules import RULES_VERSION, Settled, Terms
+
+
+@dataclass
+class Verified:
+    batches: int
+    digest: str
+    replayed: int = 0
+    tampered: list[str] = field(default_factory=list)
+    """Records that are not as they were written."""
+    computed_differently: list[str] = field(default_factory=list)
+    """Intact records from which today's code gets another outcome."""
+
+    @property
+    def ok(self) -> bool:
+        return not (self.tampered or self.computed_differently)
+
+
+def verify(view: View, checkpoint: str | None = None) -> Verified:
+    """`checkpoint` is any text that holds a digest printed by `checkpoint`."""
+    result = Verified(view.head_id, view.head_digest, tampered=list(chain.breaks(view)))
+    if checkpoint is not None:
+        kept = re.search(r"\b[0-9a-f]{64}\b", checkpoint.lower())
+        if not kept:
+            raise InputError("--checkpoint: no digest in it; give what checkpoint printed")
+        if kept[0] not in (GENESIS, *chain.digests(view)):
+            result.tampered.append(f"no batch has the digest {kept[0]}: cut short or rebuilt")
+    if not result.tampered:  # Replaying edited records would only blame the code.
+        _replay(view, result)
+    return result
+
+
+def _replay(view: View, result: Verified) -> None:
+    archive = Archive(partial(blobs.load, view))
+    for record_id, _, ruling, frozen in history.steps(view):
+        if ruling.status != "settled" or ruling.author:
+            continue
+        result.replayed += 1
+        try:
+            evidence = Evidence.model_validate_json(ruling.evidence or "")
+            again = archive.replay(Terms.model_validate_json(frozen.terms or ""), evidence)
+        except (LookupError, ValueError, SourceError) as error:
+            problem = f"cannot be replayed: {error}"
+        else:
+            if isinstance(again, Settled) and outcome_json(again.outcome) == ruling.outcome:
+                continue
+            problem = (
+                f"was {ruling.outcome} under rules {evidence.rules_version}; "
+                f"rules {RULES_VERSION} find: {again.reason}"
+            )
+        [event] = events.load(view, keys=[ruling.event_key])
+        result.computed_differently.append(f"ruling {record_id} on {event.name} {problem}")

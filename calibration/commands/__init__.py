@@ -1,0 +1,4 @@
+"""Typer commands: parse, call, print.
+
+Each command imports what it needs when it runs, so that `--help` starts at once.
+"""

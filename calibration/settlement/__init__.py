@@ -1,0 +1,1 @@
+"""Fetches facts, applies the rules, and records outcomes with their evidence."""

@@ -1,0 +1,115 @@
+"""Which fetches an outcome rests on, and how they combine into one series."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+
+from pydantic import BaseModel, TypeAdapter
+
+from calibration.settlement.snapshots import Snapshot
+from fact_sources.registry import find_source
+from settlement_rules import FactSource, Observation, Series, Sessions
+from settlement_rules.periods import DAY
+
+# Fetches that differ by more than this on a shared day are on different bases, and do not mix.
+_SAME_BASIS = Decimal("0.01")
+
+
+class Cited(BaseModel):
+    """A `Basis`, by the digests of its snapshots."""
+
+    fresh: str | None = None
+    kept: tuple[str, ...] = ()
+    first: str | None = None
+
+
+class Evidence(BaseModel):
+    """All that `verify` needs, besides the terms, to make a decision again."""
+
+    rules_version: int
+    today: date
+    calendar: str | None = None
+    sources: dict[str, Cited] = {}
+
+
+def cited_as(source: FactSource) -> str:
+    return f"{source.name} {source.frequency} {source.vintage}"
+
+
+@dataclass(frozen=True)
+class Basis:
+    fresh: Snapshot
+    kept: tuple[Snapshot, ...] = ()
+    """Earlier fetches, newest first, for the days that the source no longer serves."""
+    first: Snapshot | None = None
+    """The first fetch after maturity. Where a source keeps no vintages, its values stand."""
+
+    def cite(self) -> Cited:
+        kept = tuple(snapshot.digest for snapshot in self.kept)
+        return Cited(
+            fresh=self.fresh.digest, kept=kept, first=self.first.digest if self.first else None
+        )
+
+    def snapshots(self) -> list[Snapshot]:
+        return [self.fresh, *self.kept, *([self.first] if self.first else [])]
+
+
+@lru_cache(maxsize=64)
+def combined(basis: Basis) -> Series:
+    series = basis.fresh.series
+    for snapshot in basis.kept:
+        series = filled(series, snapshot)
+    if basis.first:
+        standing = finished(basis.first)
+        days = {observation.day for observation in standing}
+        later = tuple(one for one in series.observations if one.day not in days)
+        series = replace(series, observations=standing + later)
+    return series
+
+
+def finished(snapshot: Snapshot) -> tuple[Observation, ...]:
+    """A service drops its unfinished bars, but a file may hold a row for today or later."""
+    if not find_source(snapshot.type).local:
+        return snapshot.series.observations
+    today = snapshot.request.now.date()
+    return tuple(one for one in snapshot.series.observations if one.day < today)
+
+
+def filled(series: Series, earlier: Snapshot) -> Series:
+    """`series` with the days that only `earlier` has; `series` itself if it adds none."""
+    served = {observation.day: observation.value for observation in series.observations}
+    lost = tuple(one for one in finished(earlier) if one.day not in served)
+    if not lost or _is_rebased(served, earlier):
+        return series
+    # What lies between the two fetches was never seen, so it is no proven gap to roll over.
+    after, until = max(one.day for one in lost), min(served, default=date.min)
+    unseen = {after + DAY * offset for offset in range(1, (until - after).days)}
+    action_days = {action.day for action in series.actions}
+    lost_actions = tuple(one for one in earlier.series.actions if one.day not in action_days)
+    return replace(
+        series,
+        observations=series.observations + lost,
+        actions=series.actions + lost_actions,
+        missing=series.missing | earlier.series.missing | unseen,
+    )
+
+
+def _is_rebased(served: dict[date, Decimal], earlier: Snapshot) -> bool:
+    return any(
+        abs(served[one.day] - one.value) > abs(one.value) * _SAME_BASIS
+        for one in finished(earlier)
+        if one.day in served and not one.published
+    )
+
+
+@lru_cache(maxsize=64)
+def dump_sessions(sessions: Sessions) -> bytes:
+    days = sorted(sessions.open_days)
+    fields = {"first": sessions.first, "last": sessions.last, "open_days": days}
+    return json.dumps(fields, default=str).encode()
+
+
+def parse_sessions(stored: bytes) -> Sessions:
+    return TypeAdapter(Sessions).validate_json(stored)

@@ -1,0 +1,31 @@
+"""Makes a decision again from stored evidence alone."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from calibration.settlement.evidence import Basis, Evidence, cited_as, combined, parse_sessions
+from calibration.settlement.snapshots import Snapshot
+from settlement_rules import Decision, FactSource, Series, Sessions, Terms, Wait, decide
+from settlement_rules.sessions import NO_SESSIONS
+
+
+class Archive:
+    """Stored evidence, parsed once. `load` gives a blob's content, or raises LookupError."""
+
+    def __init__(self, load: Callable[[str], bytes]) -> None:
+        self.snapshot = lru_cache(256)(lambda digest: Snapshot.unpack(load(digest), load))
+        self._sessions = lru_cache(256)(lambda digest: parse_sessions(load(digest)))
+
+    def replay(self, terms: Terms, evidence: Evidence) -> Decision:
+        def facts(source: FactSource) -> Series | Wait:
+            cited = evidence.sources.get(cited_as(source))
+            if cited is None:
+                return Wait("source_failed", f"nothing was had from {source.name}")
+            kept = tuple(map(self.snapshot, cited.kept))
+            first = self.snapshot(cited.first) if cited.first else None
+            return combined(Basis(self.snapshot(cited.fresh), kept, first))
+
+        return decide(terms, facts, today=evidence.today, sessions=self.sessions(evidence))
+
+    def sessions(self, evidence: Evidence) -> Sessions:
+        return self._sessions(evidence.calendar) if evidence.calendar else NO_SESSIONS
