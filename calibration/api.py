@@ -14,7 +14,7 @@ from calibration import audit, clock, lookup, syncing
 from calibration.audit import Verified
 from calibration.errors import InputError
 from calibration.intake import Intake, read_predictions, read_verdicts
-from calibration.ledger import Batch
+from calibration.ledger import Batch, Ledger
 from calibration.ledger.cases import put_in_force
 from calibration.library import Library
 from calibration.registration import Admission, Receipt, register_predictions, register_verdicts

@@ -4,13 +4,17 @@ import json
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, model_validator
+from pydantic_core import core_schema
 
 from settlement_rules.periods import Frequency
 
-Vintage = Literal["first", "latest"] | date
+# Pydantic does not know freezegun's stand-in for `date`, which it meets if this is first imported
+# while a caller's tests have the clock frozen.
+IsoDate = Annotated[date, GetPydanticSchema(lambda *_: core_schema.date_schema())]
+Vintage = Literal["first", "latest"] | IsoDate
 
 
 class FactSource(BaseModel):

@@ -1,7 +1,6 @@
 """Everything that decides an event, with no default left to resolve."""
 
 from collections.abc import Iterator
-from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -15,7 +14,7 @@ from settlement_rules.rules import (
     Touch,
     leaves,
 )
-from settlement_rules.sources import FactSource
+from settlement_rules.sources import FactSource, IsoDate
 
 Roll = Literal["previous", "next", "none"]
 
@@ -23,9 +22,9 @@ Roll = Literal["previous", "next", "none"]
 class Terms(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    as_of: date
-    start: date
-    end: date
+    as_of: IsoDate
+    start: IsoDate
+    end: IsoDate
     calendar: str | None = None
     roll: Roll = "previous"
     fact_source: FactSource

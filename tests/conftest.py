@@ -6,7 +6,6 @@ import pandas  # noqa: F401  Importing it first inside freeze_time crashes the i
 import pytest
 from hypothesis import settings
 
-import calibration.api  # noqa: F401  Its models must be built on the real date and datetime.
 from tests.desk import Desk
 from tests.postgres import Postgres, find_pg_ctl
 

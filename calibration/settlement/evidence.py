@@ -6,12 +6,13 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from calibration.settlement.snapshots import Snapshot
 from fact_sources.registry import find_source
 from settlement_rules import FactSource, Observation, Series, Sessions
 from settlement_rules.periods import DAY
+from settlement_rules.sources import IsoDate
 
 # Fetches that differ by more than this on a shared day are on different bases, and do not mix.
 _SAME_BASIS = Decimal("0.01")
@@ -29,7 +30,7 @@ class Evidence(BaseModel):
     """All that `verify` needs, besides the terms, to make a decision again."""
 
     rules_version: int
-    today: date
+    today: IsoDate
     calendar: str | None = None
     sources: dict[str, Cited] = {}
 
@@ -112,4 +113,7 @@ def dump_sessions(sessions: Sessions) -> bytes:
 
 
 def parse_sessions(stored: bytes) -> Sessions:
-    return TypeAdapter(Sessions).validate_json(stored)
+    fields, day = json.loads(stored), date.fromisoformat
+    return Sessions(
+        day(fields["first"]), day(fields["last"]), frozenset(map(day, fields["open_days"]))
+    )

@@ -3,18 +3,16 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Self
-
-from pydantic import TypeAdapter
 
 from calibration.ledger.hashing import digest_of
 from fact_sources.base import Request
 from fact_sources.registry import find_source
 from settlement_rules import Series
-
-_REQUEST = TypeAdapter(Request)
+from settlement_rules.periods import Frequency
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +45,16 @@ class Snapshot:
     def unpack(cls, stored: bytes, load_reply: Callable[[str], bytes] = b64decode) -> Self:
         fields = json.loads(stored)
         replies = tuple(map(load_reply, fields["replies"]))
-        request = _REQUEST.validate_python(fields["request"])
-        return cls(fields["type"], fields["keys"], request, replies)
+        return cls(fields["type"], fields["keys"], _request(**fields["request"]), replies)
 
     def _as_json(self, spell_reply: Callable[[bytes], str]) -> bytes:
-        request = _REQUEST.dump_python(self.request, mode="json")
+        request = {name: str(value) for name, value in asdict(self.request).items()}
         replies = list(map(spell_reply, self.replies))
         fields = {"type": self.type, "keys": self.keys, "request": request, "replies": replies}
         return json.dumps(fields, sort_keys=True).encode()
+
+
+def _request(start: str, end: str, now: str, frequency: Frequency, vintage: Any) -> Request:
+    day = date.fromisoformat
+    vintage = day(vintage) if vintage[0].isdigit() else vintage
+    return Request(day(start), day(end), datetime.fromisoformat(now), frequency, vintage)
