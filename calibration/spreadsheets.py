@@ -1,0 +1,91 @@
+"""Writes tables that a spreadsheet opens safely: users' text never becomes a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from calibration.errors import InputError
+
+Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
+"""A header, and the rows under it."""
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SQLITE_HEADER = b"SQLite format 3"
+_LONGEST_CELL = 32_767
+_COLUMN_WIDTHS = range(10, 61)
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would run as a formula gets a leading '."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in chain([header], rows):
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
+        )
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def xlsx_bytes(sheets: Mapping[str, Sheet]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+    from rich.cells import cell_len
+
+    book = Workbook(write_only=True)
+    for title, (header, rows) in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        table = [[_storable(value) for value in row] for row in chain([header], rows)]
+        for number, column in enumerate(zip_longest(*table[:100]), start=1):
+            widest = max(cell_len(value) + 2 if isinstance(value, str) else 0 for value in column)
+            width = min(max(widest, _COLUMN_WIDTHS[0]), _COLUMN_WIDTHS[-1])
+            sheet.column_dimensions[get_column_letter(number)].width = width
+        for row in table:
+            cells = [WriteOnlyCell(sheet, value) for value in row]
+            for cell in cells:
+                if isinstance(cell.value, str):
+                    cell.data_type = "s"
+                if row is table[0]:
+                    cell.font = Font(bold=True)
+            sheet.append(cells)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return _NOT_IN_XML.sub("\ufffd", value)[:_LONGEST_CELL] if isinstance(value, str) else value
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader sees the old file or the new one, never half of one."""
+    partial = path.parent / f".{uuid4().hex}.partial"
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: it is a folder or a device; give a file's name")
+        if path.exists() and _is_ledger(path):
+            raise InputError(f"{path}: it is a database, such as a ledger; choose another name")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another") from None
+
+
+def _is_ledger(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
