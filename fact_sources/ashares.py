@@ -12,6 +12,7 @@ from fact_sources.base import Keys, Request
 from fact_sources.fields import Number, PriceField, spelt
 from fact_sources.web import each_day
 from settlement_rules.observations import CorporateAction, Observation, Series
+from settlement_rules.sources import IsoDate
 
 MARKET_INDEX = "sh000001"
 """It has a bar on every day on which the three exchanges trade."""
@@ -36,7 +37,7 @@ class AShareKeys(Keys):
 class Bar(NamedTuple):
     """In the order of both services' rows: the close comes before the high and the low."""
 
-    day: date
+    day: IsoDate
     open: Number
     close: Number
     high: Number

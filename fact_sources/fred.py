@@ -95,4 +95,4 @@ class FredSource(WebSource[FredKeys]):
                 # The file has no release days. The earliest likely one lets no late forecast in.
                 published = min(period_end(day, request.frequency), dated) if dated else None
                 observations.append(Observation(day, read_number(row[column]), published))
-        return Series(tuple(observations), label=keys.series)
+        return Series(tuple(observations), label=keys.series, guesses_published=bool(dated))

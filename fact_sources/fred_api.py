@@ -21,7 +21,7 @@ from fact_sources.http import Service
 from fact_sources.web import load_json, spans
 from settlement_rules.observations import Observation, Series
 from settlement_rules.periods import DAY
-from settlement_rules.sources import Vintage
+from settlement_rules.sources import IsoDate, Vintage
 
 MAX_VINTAGES = 2000
 """The most that one request may span. A series has at most one vintage a day."""
@@ -34,9 +34,9 @@ _LONGEST_BATCH = 14 * DAY
 
 
 class _Row(BaseModel):
-    day: date = Field(alias="date")
+    day: IsoDate = Field(alias="date")
     value: Literal["."] | Number
-    realtime_start: date
+    realtime_start: IsoDate
 
 
 class _Page(BaseModel):

@@ -12,6 +12,7 @@ from fact_sources.fields import Number, spelt
 from fact_sources.web import WebSource, load_json
 from settlement_rules.observations import Observation, Series
 from settlement_rules.periods import DAY, Frequency, is_periodic, period_start
+from settlement_rules.sources import IsoDate
 
 # Fiscal months have 4 or 5 weeks, quarters 12 to 17, and years 52 or 53.
 _DAYS_IN = {"monthly": range(27, 37), "quarterly": range(80, 121), "annual": range(350, 381)}
@@ -32,11 +33,11 @@ class SecKeys(Keys):
 
 
 class _Fact(BaseModel):
-    start: date | None = None
-    end: date
+    start: IsoDate | None = None
+    end: IsoDate
     val: Number
     form: str
-    filed: date
+    filed: IsoDate
 
 
 class _Concept(BaseModel):

@@ -21,6 +21,7 @@ from fact_sources.base import (
 from fact_sources.deadline import run_within
 from fact_sources.fields import read_number, read_settings, spelt
 from settlement_rules.observations import Observation, Series
+from settlement_rules.sources import IsoDate
 
 _COLUMNS = ("date", "value", "published")
 _SET_URL = "set sources.sql.url, and name a query under sources.sql.queries"
@@ -29,7 +30,7 @@ _Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 class SqlKeys(Keys):
     query: Annotated[str, spelt(r"[^\s;()]{1,100}", like="fund_nav: a query's name, not its SQL")]
-    params: dict[str, str | _Int64 | float | bool | date] = Field(default_factory=dict)
+    params: dict[str, str | _Int64 | float | bool | IsoDate] = Field(default_factory=dict)
 
     @field_validator("params")
     @classmethod

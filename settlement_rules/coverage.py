@@ -130,8 +130,12 @@ class PeriodCoverage:
     def known_at(self, as_of: date) -> date:
         if not self.timeline.has_vintages:
             return self.previous(period_start(as_of + DAY, self.timeline.frequency))
+        if self.timeline.series.guesses_published:
+            raise review("vintage_unavailable", f"the source cannot say what was known on {as_of}")
         for period in reversed(self.timeline.between(date.min, as_of)):
             if self.timeline.known_on(period) <= as_of:
+                if self.timeline.after(period):  # A missing successor may have been known too.
+                    self.on(period_end(period, self.timeline.frequency) + DAY)
                 return period
         raise review("missing_value", f"no {self.timeline.series.label} was known on {as_of}")
 

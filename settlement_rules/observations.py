@@ -39,3 +39,5 @@ class Series:
     """Whether `actions` holds every dividend, so that a total return can be computed."""
     missing: frozenset[date] = frozenset()
     """Days that may have been open and have no value: a null bar, a suspension."""
+    guesses_published: bool = False
+    """Whether `published` is only the earliest likely day, which cannot say what was known when."""
