@@ -11,6 +11,7 @@ from calibration.commands import (
     correcting,
     demo,
     events,
+    exporting,
     registering,
     reporting,
     rounds,
@@ -31,7 +32,7 @@ calibrate = typer.Typer(no_args_is_help=True)
 app.add_typer(calibrate, name="calibrate")
 for module in (
     *(demo, checking, registering, rounds, settling, serving),
-    *(events, correcting, reporting, auditing, answers),
+    *(events, correcting, reporting, exporting, auditing, answers),
 ):
     calibrate.add_typer(module.app)
 
