@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 
@@ -9,7 +10,6 @@ from fact_sources.tables.cells import Grid
 from fact_sources.tables.headers import Column, find_header
 from fact_sources.tables.limits import HEADER_ROWS, MAX_BYTES, MEGABYTE, TableError, check_size
 
-# With "ascii" in the list, the library takes clean UTF-8 at once; without it "≥5" is garbled.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "gb18030", "cp1252"]
 # A table's English header and ids say nothing of its encoding, so language counts for little.
 _LANGUAGE_THRESHOLD = 0.8
@@ -20,9 +20,11 @@ def decode(data: bytes) -> str:
     """Turn a file's bytes into text, without its byte-order mark."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, language_threshold=_LANGUAGE_THRESHOLD
-    ).best()
+    best_first = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=_LANGUAGE_THRESHOLD
+    )
+    # Valid UTF-8 is no accident, however odd its symbols look to the library.
+    match = min(best_first, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise TableError("is not text in UTF-8, UTF-16, GB18030 or Windows-1252; save it as UTF-8")
     return str(match).removeprefix("\ufeff")

@@ -58,6 +58,7 @@ def test_a_table_is_the_same_however_it_was_saved(name, data):
         ('{"id": "CPI-001", "labels": ["low", "≥5"]}', "utf-8"),
         ("case_id,agent\n" + "OIL-001,a\n" * 400 + "A,豆包\n" + "OIL-001,a\n" * 333, "gb18030"),
         ("case_id,agent\nA,Société Müller\n", "cp1252"),
+        ("±0.3", "utf-8"),
         ("", "utf-8"),
     ],
 )
