@@ -6,13 +6,14 @@ from fractions import Fraction
 from math import prod
 
 from settlement_rules.decisions import review
+from settlement_rules.periods import DAY
 from settlement_rules.timeline import Timeline
 
 
 def shares_held(timeline: Timeline, as_of: date, day: date, *, total_return: bool) -> Fraction:
     """How many shares on `day` stand for one share on `as_of`.
 
-    With `total_return`, each dividend buys more shares at the price of its ex-date.
+    With `total_return`, each dividend buys more shares at the first price from its ex-date on.
     """
     if total_return and not timeline.series.lists_dividends:
         raise review("price_basis", "the source lists no dividends, so it has no total return")
@@ -32,7 +33,8 @@ def shares_held(timeline: Timeline, as_of: date, day: date, *, total_return: boo
 
 
 def _dividend_yield(timeline: Timeline, ex_date: date, dividend: Decimal) -> Fraction:
-    price = timeline.value(ex_date, None) if ex_date in timeline else 0
+    day = timeline.after(ex_date - DAY)
+    price = timeline.value(day, None) if day else 0
     if price <= 0:
         raise review("price_basis", f"no price on {ex_date} at which to reinvest its dividend")
     return Fraction(dividend) / Fraction(price)

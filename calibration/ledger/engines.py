@@ -62,8 +62,10 @@ def connect(url: URL) -> Engine:
     reraise=True,
 )
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+    if connection.execute("PRAGMA page_count").fetchone() == (0,):
+        connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA foreign_keys = ON")
 
 
 @contextmanager
@@ -80,10 +82,13 @@ def transaction(engine: Engine, mode: Literal["read", "queue", "chain"]) -> Iter
             yield connection
             connection.commit()
     except DBAPIError as error:
-        # SQLite reports a damaged or foreign file as its plain DatabaseError.
+        name = shown_url(engine.url)
+        if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            raise InputError(f"{name}: this file is not a ledger; check its name") from None
+        # SQLite reports a damaged file as its plain DatabaseError.
         if isinstance(error, OperationalError) or type(error.orig) is sqlite3.DatabaseError:
             cause = " ".join(str(error.orig).split())
-            raise LedgerError(f"the ledger {shown_url(engine.url)} is unusable: {cause}") from None
+            raise LedgerError(f"the ledger {name} is unusable: {cause}") from None
         raise
 
 

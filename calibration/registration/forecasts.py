@@ -68,7 +68,7 @@ def register_predictions(
                     f"on {event.name}, which stands; a repeat needs its own trial or run_id"
                 )
         except ValueError as error:
-            receipt.skipped.append(f"{row.place}, {error}")
+            receipt.skipped.append(f"{row.place}: {error}")
             continue
         if row.hard_gate is not None:
             case = (event.case_id, event.version, event.round)

@@ -20,7 +20,7 @@ def register_verdicts(batch: Batch, rows: Sequence[VerdictRow], round_name: str)
         try:
             version = targets.case(row.case_id).version
         except ValueError as error:
-            receipt.skipped.append(f"{row.place}, {error}")
+            receipt.skipped.append(f"{row.place}: {error}")
             continue
         # A verdict often comes days after the run, and is about the version that the run saw.
         version = answered.get((row.case_id, row.agent, row.agent_version, row.run_id), version)

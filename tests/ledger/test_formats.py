@@ -1,0 +1,105 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from calibration.ledger import Ledger, formats, tables
+
+FIXTURES = Path(__file__).parent / "fixtures"
+NEXT_FORMAT = """
+from alembic import op
+revision, down_revision = "{new}", "{old}"
+def upgrade():
+    op.execute("ALTER TABLE prediction ADD COLUMN note TEXT")
+    {then}
+"""
+
+
+def test_the_migrations_make_the_tables_that_the_models_describe(db):
+    assert ScriptDirectory(formats.MIGRATIONS).get_current_head() == str(formats.FORMAT)
+    with Ledger(db) as ledger, ledger.read() as view:
+        context = MigrationContext.configure(
+            view.connection, opts={"version_table": "ledger_format"}
+        )
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_backup_restores_into_either_database_with_its_digest(desk, filled, postgres):
+    head, events = desk.json("checkpoint"), desk.json("list")
+    assert desk.json("backup", "copy.db") == head
+    for target in ("restored.db", postgres.new_database()):
+        assert desk.json("restore", "copy.db", "--db", target) == head
+        assert desk.json("list", "--db", target) == events
+        desk.run("void", "OIL", "--by", "risk-desk", "--reason", "withdrawn", "--db", target)
+        desk.run("verify", "--checkpoint", head["digest"], "--db", target)
+
+
+def test_neither_backup_nor_restore_overwrites_anything(desk, filled):
+    desk.run("backup", "copy.db")
+    assert "a new file's name" in desk.refused("backup", "copy.db")
+    assert "already holds a ledger" in desk.refused("restore", "copy.db")
+    assert "no such backup" in desk.refused("restore", "absent.db")
+
+
+def release_next_format(monkeypatch, then="pass"):
+    migrations = shutil.copytree(formats.MIGRATIONS, Path("migrations").absolute())
+    script = NEXT_FORMAT.format(old=formats.FORMAT, new=formats.FORMAT + 1, then=then)
+    (migrations / "versions" / "next.py").write_text(script)
+    monkeypatch.setattr(formats, "MIGRATIONS", migrations)
+    monkeypatch.setattr(formats, "FORMAT", formats.FORMAT + 1)
+
+
+def test_an_older_ledger_migrates_after_a_backup_and_a_newer_one_is_refused(desk, filled):
+    head = desk.json("checkpoint")
+    with pytest.MonkeyPatch.context() as patch:
+        release_next_format(patch)
+        desk.run("verify", "--checkpoint", head["digest"])
+    assert "upgrade fineval" in desk.refused("list")
+    [saved] = Path().glob("*.format*.db")
+    assert desk.json("checkpoint", "--db", saved) == head
+
+
+def test_a_migration_that_fails_leaves_the_ledger_as_it_was(desk, filled):
+    with pytest.MonkeyPatch.context() as patch:
+        release_next_format(patch, then="raise RuntimeError('power cut')")
+        with pytest.raises(RuntimeError, match="power cut"):
+            Ledger(filled)
+    test_the_migrations_make_the_tables_that_the_models_describe(filled)
+    desk.run("verify")
+
+
+def test_a_ledger_of_format_1_opens_whole(desk, db):
+    with closing(sqlite3.connect("old.db")) as old:
+        old.executescript((FIXTURES / "format_1.sql").read_text(encoding="utf-8"))
+    then = json.loads((FIXTURES / "format_1.json").read_text(encoding="utf-8"))
+    desk.run("restore", "old.db")
+    assert desk.json("verify", "--checkpoint", then["digest"])["replayed"] == then["replayed"]
+    assert {row["case_id"]: row["outcome"] for row in desk.json("list")} == then["outcomes"]
+    agents = desk.json("report", "--as-of", then["as_of"])["agents"]
+    assert {one["agent"]: one["brier"] for one in agents} == pytest.approx(then["brier"])
+
+
+def test_what_is_not_a_ledger_is_left_alone(desk):
+    with closing(sqlite3.connect("other.db")) as other:
+        other.execute("CREATE TABLE trades (id)")
+    Path("notes.db").write_text("notes " * 100)
+    before = {file: file.read_bytes() for file in Path().glob("*.db")}
+    assert "holds other tables" in desk.refused("list", "--db", "other.db")
+    assert "not a ledger" in desk.refused("list", "--db", "notes.db")
+    assert "folder that exists" in desk.refused("list", "--db", "absent/fineval.db")
+    assert "--db" in desk.refused("list", "--db", "mysql://localhost/fineval")
+    assert "no ledger here" in desk.refused("verify")
+    assert {file: file.read_bytes() for file in Path().glob("*.db")} == before
+
+
+def test_a_database_that_is_down_is_one_line_without_its_password(desk, closed_port):
+    url = closed_port.replace("http://", "postgresql://fineval:hunter2@") + "/fineval"
+    [line] = desk.run("list", "--db", url, code=1).stderr.splitlines()
+    assert "is unusable" in line
+    assert "hunter2" not in line
