@@ -1,0 +1,45 @@
+import csv
+import socket
+from pathlib import Path
+
+import pytest
+
+from calibration.demo.forecasters import FORECASTERS
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    def refuse(*_):
+        pytest.fail("the demo opened a connection")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+
+
+@pytest.mark.usefixtures("offline")
+def test_the_demo_settles_history_and_leaves_todays_events_open(desk, monkeypatch):
+    monkeypatch.setenv("FINEVAL_DB", "mine.db")
+    report = desk.json("demo")
+    agents = {agent["agent"]: agent for agent in report["agents"]}
+    assert {(one["settled"], one["pending"]) for one in agents.values()} == {(192, 3)}
+    assert agents["overconfident-trend"]["mcb"] > agents["volatility-model"]["mcb"]
+    assert {row["label"] for row in report["pending"]} == {"registered, pending"}
+    assert "registered, pending" in Path("fineval-demo/report.html").read_text(encoding="utf-8")
+    assert not Path("mine.db").exists()
+    crash = desk.event("SP500-2008Q4", "--db", "fineval-demo/fineval.db")
+    assert crash["reason"].startswith("2008-09 close 1166.36 to 2008-12 close 903.25")
+
+    with Path("fineval-demo/history.csv").open(encoding="utf-8-sig") as file:
+        row = next(row for row in csv.DictReader(file) if row["case_id"] == "SP500-2008Q4")
+    with Path("fineval-demo/library/facts/sp500.csv").open(encoding="utf-8-sig") as file:
+        earlier = [float(one["close"]) for one in csv.DictReader(file) if one["date"] < "2008-10"]
+    forecast = FORECASTERS[row["agent"]](earlier, float(crash["terms"]["rule"]["value"]))
+    assert float(row["probability"]) == round(forecast, 2)
+
+
+def test_the_demo_overwrites_nothing(desk):
+    Path("fineval-demo").mkdir()
+    Path("fineval-demo/fineval.db").write_text("mine")
+    assert "not empty" in desk.refused("demo", "fineval-demo")
+    assert "已登记，待结算" in desk.run("demo", "--lang", "zh").stdout
+    assert Path("fineval-demo/fineval.db").read_text() == "mine"
+    assert Path("fineval-demo-2/report.html").exists()
