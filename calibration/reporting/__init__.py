@@ -1,1 +1,27 @@
 """One report model, and a renderer for each format."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, get_args
+
+from calibration.errors import InputError
+
+if TYPE_CHECKING:
+    from calibration.reporting.model import Report
+
+Format = Literal["table", "md", "html", "json", "xlsx"]
+Language = Literal["en", "zh"]
+
+
+def render(report: "Report", format: Format, *, lang: Language = "en") -> bytes:
+    """The report as a file's bytes; text is UTF-8. JSON is the same in every language."""
+    for name, value, choices in (("format", format, Format), ("lang", lang, Language)):
+        if value not in get_args(choices):
+            raise InputError(f"{name}: {value!r} is unknown; use {', '.join(get_args(choices))}")
+    if format == "json":
+        from pydantic_core import to_json
+
+        return to_json(report, indent=2, inf_nan_mode="strings") + b"\n"
+    from calibration.reporting.formats.outline import outline
+
+    written: bytes = import_module(f"{__name__}.formats.{format}").write(outline(report, lang))
+    return written

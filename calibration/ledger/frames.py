@@ -1,0 +1,75 @@
+"""Whole tables as DataFrames, for work on a million rows. Text columns are categorical."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Boolean, Float, Integer, Table, type_coerce
+from sqlalchemy.types import NullType
+
+from calibration.ledger import tables
+from calibration.ledger.batches import View
+
+# Rows that die young cost the garbage collector least.
+_ROWS_AT_ONCE = 500
+_NUMBERS = {Boolean: np.bool_, Integer: np.int64, Float: np.float64}
+
+
+def predictions(view: View) -> pd.DataFrame:
+    run = ("agent", "agent_version", "run_id", "trial", "variant")
+    marks = ("made_at", "backfilled", "stale", "regression")
+    return _read(view, tables.prediction, ("event_key", *run, "probability", "forecast", *marks))
+
+
+def events(view: View) -> pd.DataFrame:
+    """Each event with its latest terms, indexed by its key."""
+    names = _read(view, tables.event, ("id", "case_id", "version", "event_id", "round"))
+    window = ("as_of", "ends_on", "matures_at", "spans_window")
+    columns = ("event_key", "kind", *window, "cluster", "reference_probability", "series")
+    terms = _read(view, tables.event_terms, columns).drop_duplicates("event_key", keep="last")
+    return names.set_index("id").rename_axis("event_key").join(terms.set_index("event_key"))
+
+
+def rulings(view: View) -> pd.DataFrame:
+    """Every ruling, oldest first."""
+    columns = ("event_key", "status", "outcome", "known_at", "decided_by", "author")
+    return _read(view, tables.ruling, columns)
+
+
+def agents(view: View) -> set[tuple[str, str]]:
+    """Every agent and version that has predicted in this view."""
+    query = view.select(tables.prediction, "agent", "agent_version").order_by(None).distinct()
+    return {(agent, version) for agent, version in view.connection.execute(query)}
+
+
+def _read(view: View, table: Table, names: Iterable[str]) -> pd.DataFrame:
+    columns = {name: _Column(_NUMBERS.get(type(table.c[name].type))) for name in names}
+    # NumPy converts a column at a time, which is faster than SQLAlchemy's cell at a time.
+    unconverted = [type_coerce(table.c[name], NullType()) for name in columns]
+    result = view.connection.execute(view.select(table).with_only_columns(*unconverted))
+    for rows in result.partitions(_ROWS_AT_ONCE):
+        for column, cells in zip(columns.values(), zip(*rows, strict=True), strict=True):
+            column.extend(cells)
+    return pd.DataFrame({name: column.array() for name, column in columns.items()}, copy=False)
+
+
+class _Column:
+    """Numbers of type `dtype` or, without one, text, of which each distinct value is kept once."""
+
+    def __init__(self, dtype: type[np.generic] | None) -> None:
+        self._is_text, self._dtype = dtype is None, dtype or np.int32
+        self._codes: dict[str | None, int] = defaultdict(count().__next__, {None: -1})
+        self._parts = [np.empty(0, self._dtype)]
+
+    def extend(self, cells: tuple[Any, ...]) -> None:
+        values = map(self._codes.__getitem__, cells) if self._is_text else cells
+        self._parts.append(np.fromiter(values, self._dtype, len(cells)))
+
+    def array(self) -> Any:
+        values: Any = np.concatenate(self._parts)
+        if not self._is_text:
+            return values
+        return pd.Categorical.from_codes(values, pd.Index(list(self._codes)[1:], dtype=object))

@@ -1,0 +1,134 @@
+"""Each agent's counts, scores and standing."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calibration.reporting.gating import Gating
+from calibration.reporting.measures import OtherForecasts, binary_measures
+from calibration.reporting.model import AgentResult, Brier
+from calibration.reporting.predictions import Scope, decoded
+from calibration.reporting.samples import Clusters, Forecasts, distinct, groups
+from calibration.scoring.arrays import Integers
+from calibration.standing.claims import SampleSize, TrackRecord, assess
+from calibration.standing.eligibility import EXCLUSIONS, STATES
+from calibration.standing.gates import Agent
+
+_MARKS = ("backfilled", "stale", "regression")
+
+
+class Entrant(NamedTuple):
+    """An agent's result, with what slices and comparisons need. Events are ascending positions."""
+
+    result: AgentResult
+    rows: Integers
+    scored: Forecasts
+    answered: Integers
+    pending: Integers
+
+
+class Scorer:
+    """Holds a report's columns as arrays, since hundreds of agents each take a part of them."""
+
+    def __init__(self, scope: Scope, gating: Gating) -> None:
+        self._scope, self._gating = scope, gating
+        table, events = scope.predictions, scope.events
+        self.clusters, self.forecasts = Clusters(events), Forecasts.of(table, events)
+        self._event = event = table["event"].to_numpy()
+        self._state = table["state"].cat.codes.to_numpy()
+        self._exclusion = table["excluded_for"].cat.codes.to_numpy()
+        self._marks = {mark: table[mark].to_numpy() for mark in _MARKS}
+        self._matured = events["matured"].to_numpy()
+        self._ruled_by_person = events["author"].notna().to_numpy()
+        self._stated = events["reference_probability"].to_numpy()
+        self._is_kind = {kind: (events["kind"] == kind).to_numpy() for kind in ("buckets", "value")}
+        outcomes = decoded(events["outcome"])[event]
+        self._others = OtherForecasts(
+            event, decoded(table["forecast"]), outcomes, self.forecasts.loss
+        )
+        offered = np.bincount(event, minlength=len(events)) > 0
+        if scope.round:
+            offered |= ~events["void"].to_numpy()
+        self._offered = int(offered.sum())
+
+    def entrants(self) -> list[Entrant]:
+        """Gate failures last, and otherwise those with most events first: order is not rank."""
+        table = self._scope.predictions
+        names, versions = table["agent"].cat, table["agent_version"].cat
+        pairs = (
+            names.codes.to_numpy(np.int64) * len(versions.categories) + versions.codes.to_numpy()
+        )
+        found = []
+        for pair, rows in groups(pairs):
+            name, version = divmod(pair, len(versions.categories))
+            found.append(
+                self._entrant((names.categories[name], versions.categories[version]), rows)
+            )
+        return sorted(found, key=lambda one: _order(one.result))
+
+    def _entrant(self, agent: Agent, rows: Integers) -> Entrant:
+        event, policy = self._event, self._scope.policy
+        by_state = {name: rows[self._state[rows] == code] for code, name in enumerate(STATES)}
+        settled, pending = by_state["settled"], by_state["pending"]
+        unsettled = pending[self._matured[event[pending]]]
+        scored, answered = self.forecasts.take(settled), distinct(event[rows])
+        counted = distinct(event[rows[self._exclusion[rows] < 0]])
+        coverage: dict[str, Any] = {
+            "answered": answered.size,
+            "offered": self._offered,
+            "matured": int(self._matured[counted].sum()),
+            "unsettled": distinct(event[unsettled]).size,
+        }
+        headline, sample = self._headline(scored, settled)
+        record = TrackRecord(
+            sample=sample,
+            gate_failed=agent in self._gating.failed,
+            gate_failed_elsewhere=agent in self._gating.failed_elsewhere,
+            gates_unassessed=self._gating.unassessed[agent] > 0,
+            **{mark: bool(flags[settled].any()) for mark, flags in self._marks.items()},
+            **coverage,
+        )
+        standing, reasons = assess(record, policy)
+        buckets, values = (settled[is_kind[event[settled]]] for is_kind in self._is_kind.values())
+        block = (self.clusters, standing, policy)
+        exclusions = self._exclusion[by_state["excluded"]]
+        counts: dict[str, Any] = {name: some.size for name, some in by_state.items()}
+        result = AgentResult(
+            agent=agent[0],
+            agent_version=agent[1] or None,
+            standing=standing,
+            reasons=reasons,
+            predictions=rows.size,
+            excluded_for={EXCLUSIONS[code]: some.size for code, some in groups(exclusions)},
+            gates_unassessed=self._gating.unassessed[agent],
+            without_rulings=self._without_rulings(rows),
+            buckets=self._others.take(buckets).buckets(*block) if buckets.size else None,
+            quantiles=self._others.take(values).quantiles(*block) if values.size else None,
+            **(counts | coverage | vars(headline)),
+        )
+        if scored:
+            waiting = self.forecasts.take(unsettled)
+            measures = binary_measures(scored, unsettled=waiting, stated=self._stated)
+            result = replace(result, **measures)
+        return Entrant(result, rows, scored, answered, distinct(event[pending]))
+
+    def _headline(self, scored: Forecasts, settled: Integers) -> tuple[Brier, SampleSize | None]:
+        if scored:
+            return scored.brier(self.clusters), scored.size(self.clusters)
+        if not settled.size:
+            return Brier(), None
+        others = self.clusters.among(distinct(self._event[settled]))
+        return Brier(events=others.events, clusters=others.clusters), SampleSize(others.clusters)
+
+    def _without_rulings(self, rows: Integers) -> Brier | None:
+        if not self._ruled_by_person[self._event[rows]].any():
+            return None
+        automatic = self._scope.without_rulings
+        forecasts = replace(self.forecasts, loss=automatic["loss"].to_numpy())
+        settled = automatic["state"].cat.codes.to_numpy()[rows] == STATES.index("settled")
+        return forecasts.take(rows[settled]).brier(self.clusters)
+
+
+def _order(result: AgentResult) -> tuple[bool, int, str]:
+    return result.standing == "gate_failed", -result.events, result.name

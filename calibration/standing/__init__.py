@@ -1,0 +1,1 @@
+"""Gates, eligibility and sample rules: what a report may claim. Nothing here does I/O."""

@@ -1,0 +1,53 @@
+"""Which predictions count toward a score."""
+
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.values import CaseProfile, Policy
+
+State = Literal["settled", "pending", "void", "excluded"]
+Bar = Literal["unreviewed", "rejected"]
+"""Why a whole case stays out of the headline."""
+Exclusion = Literal["late", "stale", Bar]
+
+STATES: tuple[State, ...] = get_args(State)
+BARS: tuple[Bar, ...] = get_args(Bar)
+EXCLUSIONS: tuple[Exclusion, ...] = get_args(Exclusion)
+
+Flags = NDArray[np.bool_]
+Codes = NDArray[np.int64]
+
+
+def bar(case: CaseProfile, policy: Policy) -> Bar | None:
+    reviews = {case.review, case.compliance}
+    if "rejected" in reviews:
+        return "rejected"
+    return "unreviewed" if reviews != {"approved"} and case.is_high_risk(policy) else None
+
+
+class Circumstances(NamedTuple):
+    """A flag for each prediction."""
+
+    void: Flags
+    final: Flags
+    """Its event is settled and the window has ended. Yes can come early, but no cannot."""
+    late: Flags
+    stale: Flags
+    """It is stale, and its rule looks at the whole window."""
+    unreviewed: Flags
+    rejected: Flags
+
+
+def classify(each: Circumstances) -> tuple[Codes, Codes]:
+    """Each prediction's place in `STATES`, and in `EXCLUSIONS` (or -1)."""
+    grounds = [getattr(each, exclusion) & ~each.void for exclusion in EXCLUSIONS]
+    exclusions = np.select(grounds, range(len(EXCLUSIONS)), default=-1)
+    first_that_holds = {"void": each.void, "excluded": exclusions >= 0, "settled": each.final}
+    states = np.select(
+        list(first_that_holds.values()),
+        [STATES.index(state) for state in first_that_holds],
+        default=STATES.index("pending"),
+    )
+    return states, exclusions
