@@ -16,6 +16,7 @@ from calibration.errors import InputError
 from calibration.intake import Intake, read_predictions, read_verdicts
 from calibration.ledger import Batch, Ledger
 from calibration.ledger.cases import put_in_force
+from calibration.ledger.history import present
 from calibration.library import Library
 from calibration.registration import Admission, Receipt, register_predictions, register_verdicts
 from calibration.reporting.model import Report
@@ -141,8 +142,9 @@ def report(
         with ledger.write("policy") as batch:
             if as_of is None:
                 put_in_force(batch, settings.standing)
-        moment = clock.in_zone(as_of, "UTC") if as_of else batch.now
-        if moment > batch.now:
+            now = present(batch)
+        moment = clock.in_zone(as_of, "UTC") if as_of else now
+        if moment > now:
             raise InputError(f"--as-of: {moment} is in the future; give a past time, or none")
         with ledger.read(moment) as view:
             return build_report(view, round_name=round, by=by, reference=reference, public=public)

@@ -1,9 +1,13 @@
 """Checks the chain, and replays every automatic settlement from its stored bytes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
+from itertools import pairwise
 
+from calibration import clock
 from calibration.errors import InputError
 from calibration.ledger import View, blobs, chain, events, history
 from calibration.ledger.hashing import GENESIS
@@ -23,6 +27,7 @@ class Verified:
     """Records that are not as they were written."""
     computed_differently: list[str] = field(default_factory=list)
     """Intact records from which today's code gets another outcome."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -40,7 +45,16 @@ def verify(view: View, checkpoint: str | None = None) -> Verified:
             result.tampered.append(f"no batch has the digest {kept[0]}: cut short or rebuilt")
     if not result.tampered:  # Replaying edited records would only blame the code.
         _replay(view, result)
+        result.warnings = list(_clock_setbacks(view))
     return result
+
+
+def _clock_setbacks(view: View) -> Iterator[str]:
+    """The chain proves order, not time, so a clock that was set back shows only here."""
+    times = sorted(history.recorded_times(view).items())
+    for (_, earlier), (batch_id, later) in pairwise(times):
+        if datetime.fromisoformat(earlier) - datetime.fromisoformat(later) > clock.SKEW:
+            yield f"batch {batch_id} is stamped {later}, before the {earlier} of the one it follows"
 
 
 def _replay(view: View, result: Verified) -> None:

@@ -1,7 +1,10 @@
 """The only place that reads the time, and the only spelling of a stored time."""
 
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
+
+SKEW = timedelta(minutes=5)
+"""How far two machines' clocks may differ without anything being wrong."""
 
 
 def now() -> datetime:

@@ -39,6 +39,7 @@ def verify(
         checkpoint = decode(Path(checkpoint).read_bytes()[:_CHECKPOINT_BYTES])
     with output.progress("Verifying"):
         found = calibration.verify(checkpoint=checkpoint, db=db)
+    output.remark("warning", found.warnings)
     if as_json:
         output.print_json({"ok": found.ok} | asdict(found))
     elif found.ok:

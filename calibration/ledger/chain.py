@@ -54,7 +54,7 @@ def _changed(
     columns = [table.c[name] for name in part["columns"]]
     query = select(*columns).where(table.c.id.between(ids[0], ids[-1])).order_by(table.c.id)
     rows = view.connection.execute(query).all()
-    lines = hashing.record_lines(map(tuple, rows))
+    lines = hashing.record_lines([tuple(row) for row in rows])
     if hashing.lines_digest(lines) == part["digest"]:
         return
     found = {row.id: line for row, line in zip(rows, lines, strict=True)}

@@ -1,9 +1,10 @@
 """When things were recorded, and what people changed."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from calibration.ledger import events, tables
 from calibration.ledger.batches import View
@@ -24,6 +25,12 @@ def recorded_times(view: View) -> dict[int, str]:
     """Each batch's time, by its id."""
     rows = view.connection.execute(select(tables.batch.c.id, tables.batch.c.recorded_at))
     return dict(rows.all())
+
+
+def present(view: View) -> datetime:
+    """Now, or the latest batch's time if some machine's clock ran ahead: no record is hidden."""
+    latest = view.connection.scalar(select(func.max(tables.batch.c.recorded_at)))
+    return max(view.now, datetime.fromisoformat(latest)) if latest else view.now
 
 
 def steps(view: View, keys: Collection[int] | None = None) -> list[Step]:

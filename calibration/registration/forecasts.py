@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ from calibration.registration.verdicts import add_unseen
 from calibration.values import ALL_GATES, bucket_labels
 
 _COLUMN_FOR = {"binary": "probability", "buckets": "probabilities", "value": "quantiles"}
-_CLOCK_SKEW = timedelta(minutes=5)  # A harness on another machine may run a little ahead.
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _admit(
         raise ValueError(f"case_id: {event.case_id} is deprecated; register with --regression")
     frozen = event.frozen
     claimed = claimed and clock.in_zone(claimed, frozen.timezone)
-    if claimed and claimed > now + _CLOCK_SKEW:
+    if claimed and claimed > now + clock.SKEW:
         raise ValueError(f"made_at: {claimed} is in the future; correct it, or give its zone")
     backfilled = admission.backfill and claimed is not None
     made = min(claimed, now) if claimed and backfilled else now

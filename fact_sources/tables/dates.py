@@ -98,6 +98,8 @@ def possible_orders(cells: Iterable[str]) -> frozenset[str]:
 
 def parse_period(text: str) -> tuple[date, Frequency] | None:
     """The first day and the length of the month, quarter or year that the text names, if any."""
+    if _ISO.fullmatch(text):
+        return None
     text = _plain(text)
     for frequency, patterns in _PERIODS.items():
         for match in filter(None, (pattern.fullmatch(text) for pattern in patterns)):

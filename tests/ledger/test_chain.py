@@ -1,9 +1,13 @@
+import json
+
 import pytest
+from freezegun import freeze_time
 from sqlalchemy import insert, text
 from sqlalchemy.exc import DBAPIError
 
-from calibration.ledger import Ledger, tables
+from calibration.ledger import Ledger, hashing, tables
 from settlement_rules import rules
+from tests.desk import case
 
 
 def tamper(db, table, *statements):
@@ -96,3 +100,18 @@ def test_verify_tells_changed_code_from_tampering(desk, filled, monkeypatch):
 def test_verify_needs_neither_the_library_nor_any_source(desk, filled):
     desk.library.rename("gone")
     assert desk.json("verify")["replayed"] == 1
+
+
+def test_a_clock_that_was_set_back_is_pointed_out_and_hides_nothing(desk):
+    with freeze_time("2025-04-01"):
+        desk.sync(case())
+    with freeze_time("2025-03-04"):
+        desk.register([{"probability": 0.5}])
+        assert desk.json("report")["agents"][0]["predictions"] == 1
+    assert "batch 2 is stamped 2025-03-04" in desk.run("verify").stderr
+
+
+def test_a_record_is_hashed_as_its_own_line_of_compact_json():
+    rows = [(1, "a]\t[b\n", 0.1, None), (2, "沪深\u2028],[", True, 1e-07)]
+    expected = [json.dumps(row, separators=(",", ":")).encode() for row in rows]
+    assert hashing.record_lines(rows) == expected
