@@ -1,0 +1,1 @@
+"""The standing service: scheduled sweeps, notices to the operator, and HTTP."""
