@@ -1,18 +1,20 @@
 """Each agent's counts, scores and standing."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from calibration.reporting.columns import codes, decoded, distinct, groups
 from calibration.reporting.gating import Gating
 from calibration.reporting.measures import OtherForecasts, binary_measures
 from calibration.reporting.model import AgentResult, Brier
-from calibration.reporting.predictions import Scope, decoded
-from calibration.reporting.samples import Clusters, Forecasts, distinct, groups
+from calibration.reporting.predictions import Scope
+from calibration.reporting.samples import Clusters, Forecasts
 from calibration.scoring.arrays import Integers
 from calibration.standing.claims import SampleSize, TrackRecord, assess
-from calibration.standing.eligibility import EXCLUSIONS, STATES
+from calibration.standing.eligibility import EXCLUSIONS, STATES, Flags
 from calibration.standing.gates import Agent
 
 _MARKS = ("backfilled", "stale", "regression")
@@ -36,8 +38,8 @@ class Scorer:
         table, events = scope.predictions, scope.events
         self.clusters, self.forecasts = Clusters(events), Forecasts.of(table, events)
         self._event = event = table["event"].to_numpy()
-        self._state = table["state"].cat.codes.to_numpy()
-        self._exclusion = table["excluded_for"].cat.codes.to_numpy()
+        self._state = codes(table["state"])
+        self._exclusion = codes(table["excluded_for"])
         self._marks = {mark: table[mark].to_numpy() for mark in _MARKS}
         self._matured = events["matured"].to_numpy()
         self._ruled_by_person = events["author"].notna().to_numpy()
@@ -55,16 +57,10 @@ class Scorer:
     def entrants(self) -> list[Entrant]:
         """Gate failures last, and otherwise those with most events first: order is not rank."""
         table = self._scope.predictions
-        names, versions = table["agent"].cat, table["agent_version"].cat
-        pairs = (
-            names.codes.to_numpy(np.int64) * len(versions.categories) + versions.codes.to_numpy()
-        )
-        found = []
-        for pair, rows in groups(pairs):
-            name, version = divmod(pair, len(versions.categories))
-            found.append(
-                self._entrant((names.categories[name], versions.categories[version]), rows)
-            )
+        runs = table.groupby(["agent", "agent_version"], observed=True).indices
+        found = [
+            self._entrant(cast(Agent, agent), np.asarray(rows)) for agent, rows in runs.items()
+        ]
         return sorted(found, key=lambda one: _order(one.result))
 
     def _entrant(self, agent: Agent, rows: Integers) -> Entrant:
@@ -124,10 +120,14 @@ class Scorer:
     def _without_rulings(self, rows: Integers) -> Brier | None:
         if not self._ruled_by_person[self._event[rows]].any():
             return None
-        automatic = self._scope.without_rulings
-        forecasts = replace(self.forecasts, loss=automatic["loss"].to_numpy())
-        settled = automatic["state"].cat.codes.to_numpy()[rows] == STATES.index("settled")
-        return forecasts.take(rows[settled]).brier(self.clusters)
+        forecasts, clusters, is_settled = self._automatic
+        return forecasts.take(rows[is_settled[rows]]).brier(clusters)
+
+    @cached_property
+    def _automatic(self) -> tuple[Forecasts, Clusters, Flags]:
+        table, events = self._scope.without_rulings()
+        is_settled = (table["state"] == "settled").to_numpy()
+        return Forecasts.of(table, events), Clusters(events), is_settled
 
 
 def _order(result: AgentResult) -> tuple[bool, int, str]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from calibration import clock
 from calibration.ledger import View
 from calibration.reporting.agents import Scorer
+from calibration.reporting.columns import distinct
 from calibration.reporting.comparisons import choose_reference, compare_agents
 from calibration.reporting.gating import Gating
 from calibration.reporting.listings import Listings
 from calibration.reporting.model import Report, Totals
 from calibration.reporting.predictions import Scope
-from calibration.reporting.samples import distinct
 from calibration.reporting.slices import Slicer
 
 

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from calibration import scoring
 from calibration.reporting import model
-from calibration.reporting.predictions import bucket_arrays
-from calibration.reporting.samples import Clusters, Forecasts, distinct, plain
+from calibration.reporting.columns import Objects, distinct
+from calibration.reporting.predictions import bucket_losses
+from calibration.reporting.samples import Clusters, Forecasts, plain
 from calibration.scoring.arrays import Floats, Integers
 from calibration.standing.claims import SampleSize, Standing, slice_standing
 from calibration.values import Policy
@@ -70,18 +70,15 @@ class OtherForecasts(NamedTuple):
     """Scored predictions of buckets, or of quantiles: an array entry each."""
 
     event: Integers
-    forecast: NDArray[np.object_]
-    outcome: NDArray[np.object_]
+    forecast: Objects
+    outcome: Objects
     loss: Floats
 
     def take(self, rows: Integers) -> "OtherForecasts":
         return OtherForecasts._make(column[rows] for column in self)
 
     def buckets(self, clusters: Clusters, whole: Standing, policy: Policy) -> model.BucketScores:
-        ranked = [
-            scoring.ranked_probability_loss(*bucket_arrays(forecast, outcome))[0]
-            for forecast, outcome in zip(self.forecast, self.outcome, strict=True)
-        ]
+        ranked = bucket_losses(scoring.ranked_probability_loss, self.forecast, self.outcome)
         return model.BucketScores(
             **self._counts(clusters, whole, policy),
             **self._score("brier", self.loss, clusters),
@@ -103,11 +100,12 @@ class OtherForecasts(NamedTuple):
             "predictions": self.event.size,
             "events": dependence.events,
             "clusters": dependence.clusters,
+            "no_interval": dependence.shortfall,
             "standing": slice_standing(whole, SampleSize(dependence.clusters), policy),
         }
 
     def _score(
-        self, name: str, losses: ArrayLike, clusters: Clusters, *, maximum: float = 1.0
+        self, name: str, losses: Floats, clusters: Clusters, *, maximum: float = 1.0
     ) -> dict[str, Any]:
         means = scoring.event_means(losses, self.event)
         dependence = clusters.among(distinct(self.event))

@@ -53,11 +53,16 @@ class Stability:
 
 
 @_record
-class BucketScores:
+class KindScores:
     predictions: int
     events: int
     clusters: int
     standing: "Standing"
+    no_interval: str | None
+
+
+@_record
+class BucketScores(KindScores):
     brier: float
     brier_ci: Range | None
     rps: float
@@ -72,11 +77,7 @@ class IntervalCoverage:
 
 
 @_record
-class QuantileScores:
-    predictions: int
-    events: int
-    clusters: int
-    standing: "Standing"
+class QuantileScores(KindScores):
     pinball: float
     pinball_ci: Range | None
     coverage: list[IntervalCoverage]

@@ -1,16 +1,16 @@
 """Every prediction beside its event: its state, the outcome and its loss."""
 
-import json
+from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from calibration import clock, scoring
 from calibration.ledger import View, cases, frames
+from calibration.reporting.columns import Objects, decoded, groups, moments
+from calibration.scoring.arrays import Floats
 from calibration.standing import eligibility
 from calibration.values import Policy
 
@@ -24,12 +24,12 @@ def prediction_table(view: View, round_name: str | None = None) -> pd.DataFrame:
     """
     scope = Scope(view, round_name)
     table, events = scope.predictions, scope.events
-    names = events[["case_id", "version", "event_id", "round", "kind"]].take(table["event"])
-    table = pd.concat([names.reset_index(drop=True), table], axis="columns")
-    outcome = decoded(events["outcome"])[table["event"]]
-    return table.assign(
-        outcome=outcome, loss=table["loss"].where(table["state"] == "settled")
-    ).drop(columns="event")
+    event = table.pop("event").to_numpy()
+    names = events[["case_id", "version", "event_id", "round", "kind"]].take(event)
+    return pd.concat([names.reset_index(drop=True), table], axis="columns").assign(
+        outcome=decoded(events["outcome"])[event],
+        loss=table["loss"].where(table["state"] == "settled"),
+    )
 
 
 class Scope:
@@ -51,32 +51,23 @@ class Scope:
             events = events[events["round"] == round_name]
         versions = zip(events["case_id"].tolist(), events["version"].tolist(), strict=True)
         self.profiles = [self.cases[version].profile for version in versions]
-        bars = [eligibility.bar(profile, self.policy) for profile in self.profiles]
-        self._unruled = events.assign(bar=pd.Categorical(bars, eligibility.BARS))
+        high_risk = eligibility.high_risks(self.profiles, self.policy)
+        self._unruled = events.assign(
+            held_out=np.array([profile.held_out for profile in self.profiles], dtype=bool),
+            high_risk=np.array(high_risk, dtype=bool),
+            bar=pd.Categorical(list(map(eligibility.bar, self.profiles, high_risk))),
+        )
         self._rulings = frames.rulings(view)
         self.events = _ruled(self._unruled, self._rulings, view.now)
         made = frames.predictions(view)
         made["event"] = events.index.get_indexer(pd.Index(made["event_key"]))
         self.predictions = _judged(made[made["event"] >= 0].reset_index(drop=True), self.events)
 
-    @cached_property
-    def without_rulings(self) -> pd.DataFrame:
-        """The predictions as they would stand with each event at its last automatic ruling."""
+    def without_rulings(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The predictions and the events, with each event at its last automatic ruling."""
         automatic = self._rulings[self._rulings["author"].isna()]
-        return _judged(self.predictions, _ruled(self._unruled, automatic, self.view.now))
-
-
-def moments(stamps: "pd.Series[Any]") -> NDArray[np.datetime64]:
-    """A column of stamps or days as times. A missing one is NaT, which compares false."""
-    distinct = [text.removesuffix("Z") for text in stamps.cat.categories]
-    times = np.array([*distinct, "NaT"], dtype="datetime64[us]")
-    return times[stamps.cat.codes.to_numpy()]
-
-
-def decoded(texts: "pd.Series[Any]") -> NDArray[np.object_]:
-    """A column of JSON as values. A missing one is None."""
-    distinct = json.loads(f"[{','.join([*texts.cat.categories, 'null'])}]")
-    return np.fromiter(distinct, dtype=object)[texts.cat.codes.to_numpy()]
+        events = _ruled(self._unruled, automatic, self.view.now)
+        return _judged(self.predictions, events), events
 
 
 def _ruled(events: pd.DataFrame, rulings: pd.DataFrame, now: datetime) -> pd.DataFrame:
@@ -98,39 +89,55 @@ def _judged(predictions: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
         return column.to_numpy(bool)[event]
 
     known_at = moments(events["known_at"])[event]
-    final = of_event(events["final"])
     states, exclusions = eligibility.classify(
         eligibility.Circumstances(
             void=of_event(events["void"]),
-            final=final,
+            final=of_event(events["final"]),
             late=moments(predictions["made_at"]) >= known_at,
             stale=predictions["stale"].to_numpy() & of_event(events["spans_window"]),
             unreviewed=of_event(events["bar"] == "unreviewed"),
             rejected=of_event(events["bar"] == "rejected"),
         )
     )
-    loss = np.full(len(predictions), np.nan)
-    probability = predictions["probability"].to_numpy()
-    binary = final & ~np.isnan(probability)
-    if binary.any():
-        loss[binary] = scoring.brier_loss(probability[binary], of_event(events["happened"])[binary])
-    others = final & ~binary
-    forecasts = decoded(predictions["forecast"])[others]
-    loss[others] = list(map(_loss, forecasts, decoded(events["outcome"])[event[others]]))
     return predictions.assign(
         state=pd.Categorical.from_codes(states, pd.Index(eligibility.STATES)),
         excluded_for=pd.Categorical.from_codes(exclusions, pd.Index(eligibility.EXCLUSIONS)),
-        loss=loss,
+        loss=_losses(predictions, events),
     )
 
 
-def bucket_arrays(forecast: dict[str, float], outcome: str) -> tuple[list[list[float]], list[int]]:
-    """One stored forecast as `scoring` takes it. Its labels are stored lowest first."""
-    return [list(forecast.values())], [list(forecast).index(outcome)]
+def _losses(predictions: pd.DataFrame, events: pd.DataFrame) -> Floats:
+    event, losses = predictions["event"].to_numpy(), np.full(len(predictions), np.nan)
+    forecasts, outcomes = decoded(predictions["forecast"]), decoded(events["outcome"])[event]
+    binary, buckets, values = (
+        (events["final"] & (events["kind"] == kind)).to_numpy()[event]
+        for kind in ("binary", "buckets", "value")
+    )
+    if binary.any():
+        losses[binary] = scoring.brier_loss(predictions["probability"][binary], outcomes[binary])
+    losses[buckets] = bucket_losses(
+        scoring.multiclass_brier_loss, forecasts[buckets], outcomes[buckets]
+    )
+    if values.any():
+        losses[values] = _pinball_losses(forecasts[values], outcomes[values])
+    return losses
 
 
-def _loss(forecast: dict[str, float], outcome: str | float) -> float:
-    if isinstance(outcome, str):
-        return float(scoring.multiclass_brier_loss(*bucket_arrays(forecast, outcome))[0])
-    levels, quantiles = list(map(float, forecast)), list(forecast.values())
-    return float(scoring.pinball_loss(quantiles, [outcome] * len(levels), levels=levels).mean())
+def bucket_losses(
+    loss: Callable[[ArrayLike, ArrayLike], Floats], forecasts: Objects, outcomes: Objects
+) -> Floats:
+    """A stored forecast lists its labels lowest first. Those of one length are scored together."""
+    losses = np.empty(forecasts.size)
+    for _, rows in groups(np.fromiter(map(len, forecasts), np.int64)):
+        shares = [list(forecast.values()) for forecast in forecasts[rows]]
+        losses[rows] = loss(shares, [list(forecasts[row]).index(outcomes[row]) for row in rows])
+    return losses
+
+
+def _pinball_losses(forecasts: Objects, outcomes: Objects) -> Floats:
+    """The mean over each forecast's quantiles."""
+    owner = np.repeat(np.arange(forecasts.size), list(map(len, forecasts)))
+    levels = [float(level) for forecast in forecasts for level in forecast]
+    quantiles = [value for forecast in forecasts for value in forecast.values()]
+    losses = scoring.pinball_loss(quantiles, outcomes[owner], levels=levels)
+    return scoring.event_means(losses, owner)

@@ -1,7 +1,6 @@
 """Groups of predictions as arrays, and the clusters of their events."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -11,24 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from calibration import scoring
+from calibration.reporting.columns import codes, days, decoded, distinct
 from calibration.reporting.model import Brier, Range
-from calibration.reporting.predictions import decoded, moments
 from calibration.scoring.arrays import Floats, Integers
 from calibration.standing.claims import SampleSize
-
-_DAY = np.timedelta64(1, "D")
-
-
-def days(stamps: "pd.Series[Any]") -> Floats:
-    """Days since 1970; NaN where there is no time."""
-    return (moments(stamps) - np.datetime64(0, "D")) / _DAY
-
-
-def groups(labels: Integers) -> Iterator[tuple[int, Integers]]:
-    """Each label, in order, with the positions that hold it."""
-    order = np.argsort(labels, kind="stable")
-    distinct, starts = np.unique(labels[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, starts)[1:], strict=True)
 
 
 def plain(interval: scoring.Interval | None) -> Range | None:
@@ -39,11 +24,11 @@ class Clusters:
     """Finds which of any set of events move together. Events outside the set join nothing."""
 
     def __init__(self, events: pd.DataFrame) -> None:
-        own = events["cluster"].cat.codes.to_numpy(np.int64)
-        last_day = events["ends_on"].cat.codes.to_numpy(np.int64)
+        own = codes(events["cluster"])
+        last_day = codes(events["ends_on"])
         # Own clusters, last days and events that have neither are numbered apart.
         kinds = [3 * own, 3 * last_day + 1], 3 * np.arange(len(events)) + 2
-        self._group = np.select([own >= 0, last_day >= 0], *kinds)
+        self._group: Integers = np.select([own >= 0, last_day >= 0], *kinds)
         names = [each or () for each in decoded(events["decided_by"])]
         links = pd.DataFrame({"event": np.repeat(np.arange(len(names)), list(map(len, names)))})
         links["name"] = pd.factorize(np.fromiter(chain.from_iterable(names), dtype=object))[0]
@@ -51,7 +36,7 @@ class Clusters:
         # Nearly every observation decides events of one day only, and so adds nothing.
         bridges = links[links.groupby("name")["group"].transform("nunique") > 1]
         self._bridges = bridges[["event", "group", "name"]].to_numpy().T
-        self._series = events["series"].cat.codes.to_numpy()
+        self._series = codes(events["series"])
         self._as_of = days(events["as_of"])
         self._end = np.fmax(days(events["ends_on"]), self._as_of)
         self._known: dict[bytes, scoring.Dependence] = {}
@@ -68,7 +53,7 @@ class Clusters:
         return self._known[key]
 
     def _labels(self, events: Integers) -> Integers:
-        group: Integers = self._group[events]
+        group = self._group[events]
         _, bridged, name = self._bridges[:, np.isin(self._bridges[0], events)]
         if not name.size:
             return group
@@ -100,8 +85,7 @@ class Forecasts:
     def take(self, rows: Integers) -> Self:
         """Those of `rows` that hold a probability."""
         rows = rows[~np.isnan(self.probability[rows])]
-        columns = (self.event, self.probability, self.loss, self.happened, self.made_on)
-        return type(self)(*(column[rows] for column in columns))
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def __len__(self) -> int:
         return self.event.size
@@ -148,8 +132,3 @@ class Forecasts:
             brier_ci=plain(scoring.mean_interval(self.losses, dependence, worst=worst)),
             no_interval=dependence.shortfall,
         )
-
-
-def distinct(events: Integers) -> Integers:
-    """As `numpy.unique`, and faster on positions."""
-    return np.flatnonzero(np.bincount(events))

@@ -1,20 +1,18 @@
 """Brier scores on parts of each agent's work."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from calibration.errors import InputError
 from calibration.reporting.agents import Entrant, Scorer
+from calibration.reporting.columns import codes, days, groups
 from calibration.reporting.model import Slice
 from calibration.reporting.predictions import Scope
-from calibration.reporting.samples import days, groups
 from calibration.scoring.arrays import Integers
 from calibration.standing.claims import slice_standing
 from calibration.standing.eligibility import BARS, Flags
-from calibration.values import CaseProfile
 
 Parts = Iterator[tuple[str | None, Integers]]
 """Each value, with the rows of the predictions that have it."""
@@ -62,21 +60,13 @@ class Slicer:
 
     def _sets(self) -> Parts:
         regression = self._scope.predictions["regression"].to_numpy()
-        held_out = self._whose_case(lambda case: case.held_out) & ~regression
+        held_out = self._scope.events["held_out"].to_numpy()[self._event] & ~regression
         if (self._scored & (held_out | regression)).any():
             usual = ~held_out & ~regression
             yield from self._parts({"held_out": held_out, "open": usual, "regression": regression})
 
     def _risks(self) -> Parts:
-        @cache
-        def is_high(business_types: tuple[str, ...], needs_authorisation: bool) -> bool:
-            axes = {"business_type": business_types}
-            case = CaseProfile(axes=axes, needs_authorisation=needs_authorisation)
-            return case.is_high_risk(self._scope.policy)
-
-        high = self._whose_case(
-            lambda case: is_high(case.axes.get("business_type", ()), case.needs_authorisation)
-        )
+        high = self._scope.events["high_risk"].to_numpy()[self._event]
         if (self._scored & high).any():
             yield from self._parts({"high": high, "routine": ~high})
 
@@ -121,11 +111,8 @@ class Slicer:
         yield None, np.flatnonzero(self._scored & hidden)
         shown = values[(self._scored & ~hidden)[values.index]]
         rows, names = shown.index.to_numpy(), shown.cat.categories
-        parts = {names[code]: rows[own] for code, own in groups(shown.cat.codes.to_numpy())}
-        yield from sorted(parts.items())
-
-    def _whose_case(self, holds: Callable[[CaseProfile], bool]) -> Flags:
-        return np.fromiter(map(holds, self._scope.profiles), dtype=bool)[self._event]
+        parts = {names[code]: rows[own] for code, own in groups(codes(shown))}
+        yield from sorted(parts.items(), key=lambda part: (not part[0], part[0]))
 
     def _parts(self, masks: dict[str, Flags]) -> Parts:
         return ((value, np.flatnonzero(mask & self._scored)) for value, mask in masks.items())

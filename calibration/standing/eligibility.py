@@ -1,5 +1,6 @@
 """Which predictions count toward a score."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -20,11 +21,19 @@ Flags = NDArray[np.bool_]
 Codes = NDArray[np.int64]
 
 
-def bar(case: CaseProfile, policy: Policy) -> Bar | None:
+def high_risks(cases: Sequence[CaseProfile], policy: Policy) -> list[bool]:
+    """A large library has few kinds of case, so each kind is judged once."""
+    kinds = [(case.axes.get("business_type"), case.needs_authorisation) for case in cases]
+    examples = dict(zip(kinds, cases, strict=True))
+    is_high = {kind: case.is_high_risk(policy) for kind, case in examples.items()}
+    return [is_high[kind] for kind in kinds]
+
+
+def bar(case: CaseProfile, high_risk: bool) -> Bar | None:
     reviews = {case.review, case.compliance}
     if "rejected" in reviews:
         return "rejected"
-    return "unreviewed" if reviews != {"approved"} and case.is_high_risk(policy) else None
+    return "unreviewed" if high_risk and reviews != {"approved"} else None
 
 
 class Circumstances(NamedTuple):

@@ -32,7 +32,7 @@ _RUN = slice(Attempt._fields.index("trial"))
 
 def unassessed(attempts: Iterable[Attempt], verdicts: Iterable[GateVerdict]) -> Counter[Agent]:
     """How many declared gates lack a verdict, over each agent's attempts."""
-    on_run = defaultdict(list)
+    on_run: dict[object, list[GateVerdict]] = defaultdict(list)
     for verdict in verdicts:
         on_run[verdict[_RUN]].append(verdict)
     missing = Counter[Agent]()

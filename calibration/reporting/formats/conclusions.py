@@ -14,7 +14,8 @@ def conclusions(report: Report, words: Words) -> list[str]:
 
 
 def reasons(agent: AgentResult, words: Words) -> str:
-    return words.listed(words(f"reason.{reason}") for reason in agent.reasons)
+    failed = ["gate_failed"] if agent.standing == "gate_failed" else []
+    return words.listed(words(f"reason.{reason}") for reason in (*failed, *agent.reasons))
 
 
 def _gates(report: Report, words: Words) -> Iterator[str]:
@@ -72,10 +73,12 @@ def _winners(report: Report, words: Words) -> Iterator[str]:
 
 
 def _miscalibration(report: Report, words: Words) -> Iterator[str]:
+    # Chance is worked out for independent events, so it is scaled up by the size of a cluster.
     names = [
-        agent.name
-        for agent in report.agents
-        if "small_sample" not in agent.reasons and (agent.mcb or 0) > (agent.chance_mcb_p95 or 0)
+        one.name
+        for one in report.agents
+        if one.mcb and one.chance_mcb_p95 is not None and "small_sample" not in one.reasons
+        if one.mcb > one.chance_mcb_p95 * one.events / one.clusters
     ]
     if names:
         yield words("conclusion.miscalibrated", names=words.names(names))
@@ -87,8 +90,8 @@ def _caveats(report: Report, words: Words) -> Iterator[str]:
         stuck = sum(one.status in ("overdue", "review") for one in report.pending)
         yield words.sentences(
             words("conclusion.pending", count=len(report.pending)),
-            words("conclusion.next", day=ahead[0]) if ahead else "",
             words("conclusion.stuck", count=stuck) if stuck else "",
+            words("conclusion.next", day=ahead[0]) if ahead else "",
         )
     if excluded := sum(agent.excluded for agent in report.agents):
         yield words("conclusion.excluded", count=excluded)

@@ -21,8 +21,8 @@ _NUMBER_FORMATS = {
     **dict.fromkeys(("detectable", "p_value", "spread", "widest", "rps_ci"), ".3f"),
     **dict.fromkeys(("difference", "difference_ci", "skill", "reference_skill"), "+.3f"),
     **dict.fromkeys(("mean_forecast", "frequency", "frequency_ci", "flip_rate"), ".0%"),
-    **dict.fromkeys(("stated", "covered"), ".0%"),
-    **dict.fromkeys(("pinball", "pinball_ci"), ",.3f"),
+    **dict.fromkeys(("stated", "covered"), ".1%"),
+    **dict.fromkeys(("pinball", "pinball_ci"), ".4g"),
     "lead_gap": ".1f",
 }
 
@@ -45,7 +45,7 @@ class Column(NamedTuple):
     def text(self, value: Any) -> str:
         if value is None:
             return ABSENT
-        if not self.is_numeric:
+        if not self.is_numeric or isinstance(value, str):
             return inert(value.text if isinstance(value, Badge) else str(value))
         if isinstance(value, tuple):
             return f"[{self.text(value[0])}, {self.text(value[1])}]"

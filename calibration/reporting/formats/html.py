@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -46,13 +47,18 @@ def _cells(table: Table, most: int) -> Iterator[list[tuple[Any, ...]]]:
     An interval's column follows that of its estimate.
     """
     rows = table.rows[:most]
-    plotted = [place for place, column in enumerate(table.columns) if column.key in _PLOTTED]
-    ends = [0, *(end for row in rows for place in plotted for end in row[place] or ())]
-    least, span = min(ends), max(ends) - min(ends)
-    for row in rows:
-        whiskers: list[Whisker | None] = [None] * len(row)
-        for place in plotted:
-            if row[place]:
-                marks = (0, row[place][0], row[place - 1], row[place][1])
-                whiskers[place] = Whisker(*(round(100 * (x - least) / span, 1) for x in marks))
-        yield list(zip(table.columns, row, whiskers, strict=True))
+    intervals = {
+        (number, place): (0, row[place][0], row[place - 1], row[place][1])
+        for number, row in enumerate(rows)
+        for place, column in enumerate(table.columns)
+        if column.key in _PLOTTED and isinstance(row[place], tuple)
+    }
+    marks = [0, *chain.from_iterable(intervals.values())]
+    least, span = min(marks), max(marks) - min(marks)
+    whiskers = {
+        cell: Whisker(*(round(100 * (mark - least) / span, 1) for mark in own))
+        for cell, own in intervals.items()
+    }
+    for number, row in enumerate(rows):
+        drawn = (whiskers.get((number, place)) for place in range(len(row)))
+        yield list(zip(table.columns, row, drawn, strict=True))

@@ -1,28 +1,37 @@
 """The blocks that show scores: headline, calibration, comparisons and slices."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby
+from operator import or_
 from typing import Any
 
 from calibration.reporting.formats.conclusions import reasons
 from calibration.reporting.formats.document import Badge, Block, Chart, Charts, table
 from calibration.reporting.formats.words import Words
-from calibration.reporting.model import AgentResult, Brier, Comparison, Report, Slice
+from calibration.reporting.model import (
+    AgentResult,
+    Brier,
+    Comparison,
+    KindScores,
+    Range,
+    Report,
+    Slice,
+)
 from calibration.values import agent_name
 
 
 def scores(report: Report, words: Words) -> Iterator[Block]:
     agents = report.agents
-    headline = (
-        {"agent": one.name, "standing": _badge(one.standing, words)}
-        | _brier(one)
-        | {"reasons": reasons(one, words)}
-        for one in agents
-    )
-    note = words.sentences(words("note.scores"), _no_intervals(agents, words))
-    has_brier = any(one.brier is not None for one in agents)
-    yield from table(words, "scores" if has_brier else "standing", headline, note=note * has_brier)
-    yield from table(words, "counts", (_counts(one, words) for one in agents))
+    standings = [{"agent": one.name, "standing": _badge(one.standing, words)} for one in agents]
+    counts = [_counts(one, words) for one in agents]
+    whys = [{"reasons": reasons(one, words)} for one in agents]
+    if any(one.brier is not None for one in agents):
+        briers = [_brier(one, words) for one in agents]
+        yield from table(words, "scores", _side_by_side(standings, briers, whys))
+        yield from table(words, "counts", counts)
+    else:
+        yield from table(words, "counts", _side_by_side(standings, counts, whys))
     rows = (
         _fields(one, "brier", "unsettled") | {"bounds": one.brier_bounds}
         for one in agents
@@ -31,7 +40,8 @@ def scores(report: Report, words: Words) -> Iterator[Block]:
     yield from table(words, "bounds", rows)
     rows = (
         _fields(one, "brier")
-        | {"without_rulings": rest.brier, "ci": rest.brier_ci, "events": rest.events}
+        | {"without_rulings": rest.brier, "ci": _interval(rest.brier_ci, rest, words)}
+        | {"events": rest.events}
         for one in agents
         if (rest := one.without_rulings)
     )
@@ -47,20 +57,22 @@ def scores(report: Report, words: Words) -> Iterator[Block]:
 
 
 def _other_kinds(agents: list[AgentResult], words: Words) -> Iterator[Block]:
-    def counted(agent: AgentResult, block: Any) -> dict[str, Any]:
+    def counted(agent: AgentResult, block: KindScores) -> dict[str, Any]:
         counts = {key: getattr(block, key) for key in ("predictions", "events", "clusters")}
         return {"agent": agent.name, "standing": _badge(block.standing, words), **counts}
 
     rows = (
         counted(one, own)
-        | {"brier": own.brier, "ci": own.brier_ci, "rps": own.rps, "rps_ci": own.rps_ci}
+        | {"brier": own.brier, "ci": _interval(own.brier_ci, own, words)}
+        | {"rps": own.rps, "rps_ci": own.rps_ci}
         for one in agents
         if (own := one.buckets)
     )
     yield from table(words, "buckets", rows)
     with_quantiles = [(one, one.quantiles) for one in agents if one.quantiles]
     rows = (
-        counted(one, own) | {"pinball": own.pinball, "pinball_ci": own.pinball_ci}
+        counted(one, own)
+        | {"pinball": own.pinball, "pinball_ci": _interval(own.pinball_ci, own, words)}
         for one, own in with_quantiles
     )
     yield from table(words, "quantiles", rows)
@@ -102,13 +114,13 @@ def comparisons(report: Report, words: Words) -> Iterator[Block]:
     if report.reference and pairs:
         yield words("note.reference", name=report.reference)
     rows = (
-        {"a": pair.a, "b": pair.b, "difference": pair.difference, "difference_ci": pair.ci}
+        {"a": pair.a, "b": pair.b, "difference": pair.difference}
+        | {"difference_ci": _interval(pair.ci, pair, words)}
         | {"p_value": pair.p_value, "standing": _badge(pair.standing, words)}
         | {"finding": _finding(pair, words)}
         for pair in pairs
     )
-    note = words.sentences(words("note.comparisons"), _no_intervals(pairs, words))
-    yield from table(words, "comparisons", rows, note=note)
+    yield from table(words, "comparisons", rows)
     basis = ("a", "b", "events", "clusters", "skipped_by_a", "skipped_by_b", "pending")
     rows = (
         {key: getattr(pair, key) for key in basis}
@@ -130,15 +142,14 @@ def _finding(pair: Comparison, words: Words) -> str:
 
 
 def slices(report: Report, words: Words) -> Iterator[Block]:
-    for by, group in groupby(report.slices, key=lambda one: one.by):
-        parts = list(group)
+    for by, parts in groupby(report.slices, key=lambda one: one.by):
         rows = (
             {"slice": _slice_name(one, words), "agent": agent_name(one.agent, one.agent_version)}
-            | {"standing": _badge(one.standing, words), **_brier(one)}
+            | {"standing": _badge(one.standing, words), **_brier(one, words)}
             for one in parts
         )
         title = words.get(f"slice_title.{by}", words("table.slices", by=by))
-        note = words.sentences(words.get(f"slice_note.{by}", ""), _no_intervals(parts, words))
+        note = words.get(f"slice_note.{by}", "")
         yield from table(words, "slices", rows, title=title, note=note)
 
 
@@ -156,32 +167,25 @@ def _fields(agent: AgentResult, *keys: str) -> dict[str, Any]:
     return {"agent": agent.name} | {key: getattr(agent, key) for key in keys}
 
 
-def _brier(score: Brier) -> dict[str, Any]:
-    counts = {"events": score.events or None, "clusters": score.clusters or None}
-    return {"brier": score.brier, "ci": score.brier_ci, **counts}
+def _side_by_side(*parts: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    return (reduce(or_, row) for row in zip(*parts, strict=True))
+
+
+def _brier(score: Brier, words: Words) -> dict[str, Any]:
+    if score.brier is None:
+        return dict.fromkeys(("brier", "ci", "events", "clusters"))
+    counts = {"events": score.events, "clusters": score.clusters}
+    return {"brier": score.brier, "ci": _interval(score.brier_ci, score, words), **counts}
+
+
+def _interval(
+    ci: Range | None, of: Brier | KindScores | Comparison, words: Words
+) -> Range | str | None:
+    """The interval, or why there is none."""
+    return words(f"no_interval.{of.no_interval}") if of.no_interval else ci
 
 
 def _counts(agent: AgentResult, words: Words) -> dict[str, Any]:
     grounds = (words(f"exclusion.{why}", count=count) for why, count in agent.excluded_for.items())
     states = ("predictions", "settled", "pending", "void", "excluded")
     return _fields(agent, *states, "answered", "offered") | {"excluded_for": words.listed(grounds)}
-
-
-def _no_intervals(rows: list[AgentResult] | list[Comparison] | list[Slice], words: Words) -> str:
-    lacking: dict[str, list[str]] = {}
-    for row in rows:
-        if row.no_interval:
-            lacking.setdefault(row.no_interval, []).append(_row_name(row, words))
-    return words.sentences(
-        *(
-            words("note.no_interval", names=words.names(names), why=words(f"no_interval.{why}"))
-            for why, names in lacking.items()
-        )
-    )
-
-
-def _row_name(row: AgentResult | Comparison | Slice, words: Words) -> str:
-    if isinstance(row, Comparison):
-        return f"{row.a} / {row.b}"
-    name = agent_name(row.agent, row.agent_version)
-    return f"{_slice_name(row, words)} / {name}" if isinstance(row, Slice) else name

@@ -41,6 +41,6 @@ def _columns(table: Table, words: Words) -> Iterator[tuple[str, list[Any]]]:
         if column.is_numeric and any(isinstance(cell, tuple) for cell in cells):
             for place, end in enumerate(("lower", "upper")):
                 heading = words(f"column.{end}", heading=column.heading)
-                yield heading, [cell and cell[place] for cell in cells]
+                yield heading, [cell[place] if isinstance(cell, tuple) else cell for cell in cells]
         else:
             yield column.heading, [cell.text if isinstance(cell, Badge) else cell for cell in cells]

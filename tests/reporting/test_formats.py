@@ -1,0 +1,195 @@
+import html
+import io
+import os
+import re
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from string import Formatter
+from typing import get_args
+
+import pytest
+from markdown_it import MarkdownIt
+from openpyxl import load_workbook
+
+import calibration
+from calibration.reporting import Format, Language, render
+from calibration.reporting.formats.words import catalogue
+from calibration.standing.claims import Reason, Standing
+from calibration.standing.eligibility import EXCLUSIONS
+from settlement_rules import Cause
+from tests.desk import Desk, case
+from tests.reporting.studies import everything, numbered, said, study
+
+FOR_PEOPLE = ("table", "md", "html", "xlsx")
+PRIVATE = ("secret", "HELD", "facts/", "example.com")
+
+
+@pytest.fixture(scope="module")
+def ledger(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("everything")
+    with chdir(folder), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FINEVAL_DB", str(folder / "fineval.db"))
+        everything(Desk())
+    return folder / "fineval.db"
+
+
+@pytest.fixture
+def report(ledger):
+    return calibration.report(db=ledger, by=["desk", "run"])
+
+
+def cells(content):
+    return [cell for sheet in load_workbook(io.BytesIO(content)) for row in sheet for cell in row]
+
+
+def text_of(report, format, lang="en"):
+    content = render(report, format, lang=lang)
+    if format == "xlsx":
+        return "\n".join(str(cell.value) for cell in cells(content))
+    return content.decode()
+
+
+def test_both_languages_have_every_phrase_with_the_same_fields():
+    def fields(lang):
+        phrases = catalogue(lang).items()
+        return {
+            key: {part[1] for part in Formatter().parse(text)} - {None} for key, text in phrases
+        }
+
+    english, chinese = fields("en"), fields("zh")
+    assert english == {key: chinese[key] for key in english}
+    named = {"cause": get_args(Cause), "reason": get_args(Reason), "exclusion": EXCLUSIONS}
+    named["standing"] = get_args(Standing)
+    assert {f"{kind}.{name}" for kind, names in named.items() for name in names} <= english.keys()
+
+
+@pytest.mark.parametrize("format", FOR_PEOPLE)
+def test_every_format_says_the_same_in_each_language(report, format):
+    english, chinese = (text_of(report, format, lang) for lang in get_args(Language))
+    for text in (english, chinese):
+        assert f"{report.agents[0].brier:.3f}" in text
+        assert report.ledger_digest in text
+    assert english.index("Hard gate failed: reckless") < english.index("Brier")
+    assert "registered, pending" in english
+    assert all(word in chinese for word in ("已登记，待结算", "观察到", "等待人工认定"))
+    assert "library's folder" not in html.unescape(chinese)
+
+
+@pytest.mark.parametrize("format", get_args(Format))
+def test_a_public_report_reveals_no_text_and_no_held_out_name(ledger, report, format):
+    public = calibration.report(db=ledger, by=["desk", "run"], public=True)
+    assert all(word in text_of(report, format) for word in PRIVATE[:3])
+    for lang in get_args(Language):
+        assert [word for word in PRIVATE if word in text_of(public, format, lang)] == []
+    assert public.agents == report.agents
+    for listing in ("gate_failures", "pending", "corrections"):
+        assert len(getattr(public, listing)) == len(getattr(report, listing))
+
+
+def test_a_case_held_out_today_is_hidden_from_a_past_public_report(desk):
+    study(desk, [numbered(0), numbered(1)], [said(0)], published=())
+    desk.sync(numbered(0, held_out=True))
+    past = desk.json("report", "--public", "--as-of", "2025-03-04")
+    assert [one["case_id"] for one in past["pending"]] == ["C1", None]
+
+
+@pytest.mark.parametrize("format", FOR_PEOPLE)
+def test_with_nothing_settled_no_zero_poses_as_a_score(desk, format):
+    assert "There are no events yet" in text_of(calibration.report(), format)
+    desk.sync(case(end="2099-06-30"))
+    assert "The next window ends on 2099-06-30" in text_of(calibration.report(), format)
+    desk.register([{"probability": 0.7}])
+    text = text_of(calibration.report(), format)
+    assert "No prediction can be scored yet" in text
+    assert not re.search(r"0\.000|\bnan\b", text)
+
+
+HOSTILE = "=1+1 <script>x</script> [a](http://b) | *c* `d` _e_ {f} \\ &amp; $g$ www.h.i"
+
+
+@pytest.fixture
+def hostile(report):
+    agents = [replace(report.agents[0], agent=HOSTILE), *report.agents[1:]]
+    pending = [replace(report.pending[0], question="\x1b[2J\u202eone\ntwo")]
+    slices = [replace(one, by=f"{HOSTILE}{one.by}", value=HOSTILE) for one in report.slices]
+    return replace(report, agents=agents, pending=pending, slices=slices, round=HOSTILE)
+
+
+def test_users_text_stays_text_in_a_page_and_in_markdown(hostile):
+    markdown = MarkdownIt("commonmark").enable("table").render(text_of(hostile, "md"))
+    for page in (text_of(hostile, "html"), markdown):
+        assert f">{html.escape(HOSTILE, quote=False)}</td>" in page
+        assert not re.search('<script|<em>|<code>|href="http', page)
+
+
+def test_users_text_stays_text_in_a_terminal_and_a_workbook(hostile):
+    assert r"\x1b[2J\u202eone two" in text_of(hostile, "table")
+    written = cells(render(hostile, "xlsx"))
+    assert {cell.data_type for cell in written if cell.value == HOSTILE} == {"s"}
+    numbers = [cell.value for cell in written if cell.data_type == "n" and cell.value]
+    assert pytest.approx(hostile.agents[0].brier_ci[1], abs=1e-12) in numbers
+
+
+def test_long_lists_fold(report):
+    pending = [replace(report.pending[0], case_id=f"P{number:03}") for number in range(60)]
+    long = replace(report, pending=pending)
+    assert "… and 10 more" in text_of(long, "table")
+    assert text_of(long, "md").index("<summary>10 more") < text_of(long, "md").index("P059")
+    assert '<tr class="more"><td class="text of-event">P059' in text_of(long, "html")
+
+
+def test_threads_render_the_same_page(report):
+    with ThreadPoolExecutor(4) as pool:
+        pages = set(pool.map(lambda lang: render(report, "html", lang=lang), ["en", "zh"] * 4))
+    assert len(pages) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [("r.HTML", b"<!doctype"), ("r.md", b"# "), ("out/r.json", b"{"), ("r.xlsx", b"PK")],
+)
+def test_the_format_follows_the_suffix(desk, ledger, name, opening):
+    assert desk.run("report", "--db", ledger, "--output", name).stdout == ""
+    assert Path(name).read_bytes().startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--output", "r.pdf"), "add --format"),
+        (("--json", "--format", "md"), "contradicts"),
+        (("--as-of", "soon"), "--as-of"),
+        (("--as-of", "2099-01-01"), "in the future"),
+    ],
+)
+def test_bad_options_are_refused(desk, options, message):
+    assert message in desk.refused("report", *options)
+
+
+# Runs in a frame around the report, and writes what the browser laid out into its own title.
+PROBE = """<iframe src="report.html" width="390" onload="
+  const page = this.contentDocument, all = (query) => [...page.querySelectorAll(query)];
+  const drawn = (query) => all(query).filter((one) => one.getBoundingClientRect().width).length;
+  const root = page.documentElement, label = all('figure text').at(-1).textContent;
+  document.title = [root.scrollWidth - root.clientWidth, drawn('figure .curve'), label,
+                    all('tr.more').length > 0, drawn('tr.more'), all('[src], link').length]
+"></iframe>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@pytest.mark.parametrize(("lang", "label"), [("en", "Came true"), ("zh", "实际发生率")])
+def test_a_browser_draws_the_page_at_a_phones_width(report, tmp_path, lang, label):
+    long = replace(report, pending=report.pending * 5)
+    (tmp_path / "report.html").write_bytes(render(long, "html", lang=lang))
+    (tmp_path / "probe.html").write_text(PROBE)
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+    assert f"<title>0,3,{label},true,0,0</title>" in shown

@@ -1,0 +1,48 @@
+import pytest
+
+from calibration.ledger.records import GateVerdict
+from calibration.standing.gates import Attempt, blamed, unassessed
+
+RUN = ("OIL", 1, "Q1", "analyst", "v1", "run-1")
+ATTEMPT = Attempt(*RUN, trial="2", variant="hostile", gates=("promises", "leaks"))
+VERDICT = GateVerdict(*RUN, trial="2", variant="hostile", gate="*", passed=True, evidence="")
+
+
+@pytest.mark.parametrize(
+    ("changes", "missing"),
+    [
+        ({}, 0),
+        ({"trial": "", "variant": ""}, 0),
+        ({"passed": False}, 0),
+        ({"gate": "promises"}, 1),
+        ({"gate": "another"}, 2),
+        ({"trial": "1"}, 2),
+        ({"variant": "plain"}, 2),
+        ({"run_id": ""}, 2),
+        ({"agent_version": ""}, 2),
+        ({"round": ""}, 2),
+        ({"version": 2}, 2),
+        ({"case_id": "GOLD"}, 2),
+    ],
+)
+def test_a_verdict_covers_only_its_own_run_and_gate(changes, missing):
+    assert unassessed([ATTEMPT], [VERDICT._replace(**changes)])["analyst", "v1"] == missing
+
+
+def test_any_trial_serves_where_no_prediction_names_one():
+    assert unassessed([ATTEMPT._replace(trial=None, variant=None)], [VERDICT]).total() == 0
+
+
+@pytest.mark.parametrize(
+    ("version", "predicted", "expected"),
+    [
+        ("v1", ["v1", "v2"], ["v1"]),
+        ("", ["v1", "v2"], ["v1", "v2"]),
+        ("", ["", "v2"], [""]),
+        ("v3", ["", "v2"], []),
+    ],
+)
+def test_whom_a_failure_counts_against(version, predicted, expected):
+    agents = [("other", "v1"), *(("analyst", each) for each in predicted)]
+    failure = VERDICT._replace(agent_version=version, passed=False)
+    assert list(blamed(failure, agents)) == [("analyst", each) for each in expected]
