@@ -9,36 +9,45 @@ from typing import Any, ClassVar
 import yaml
 
 from calibration.errors import InputError
-from fact_sources.tables import TableError, decode
+from fact_sources.tables import decode
 
 SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
+_TEXT_TAG = "tag:yaml.org,2002:str"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
 
 
 def read_documents(path: Path) -> list[Any]:
     """Every top-level value in the file: one for JSON, a line each for JSON Lines."""
+    documents, faults = read_sound_documents(path)
+    if faults:
+        raise InputError(*faults)
+    return documents
+
+
+def read_sound_documents(path: Path) -> tuple[list[Any], list[str]]:
+    """The values that can be read, and the faults. A bad line of JSON Lines hides no other."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"larger than {MAX_BYTES // 2**20} MB; split it")
         text = decode(path.read_bytes())
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    except (TableError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from None
-    if path.suffix.lower() != ".jsonl":
-        return parse_documents(text, str(path), is_json=path.suffix.lower() == ".json")
+        return [], [f"{path}: {error.strerror}; check the path"]
+    except ValueError as error:
+        return [], [f"{path}: {error}"]
+    suffix, parts = path.suffix.lower(), {str(path): text}
+    if suffix == ".jsonl":
+        lines = re.split(r"\r\n?|\n", text)  # splitlines would also cut at a U+2028 in a string.
+        parts = {f"{path}, line {number}": line for number, line in enumerate(lines, start=1)}
     documents, faults = [], list[str]()
-    for number, line in enumerate(text.split("\n"), start=1):
+    for place, part in parts.items():
         try:
-            documents += parse_documents(line, f"{path}, line {number}", is_json=True)
+            documents += parse_documents(part, place, is_json=suffix in (".json", ".jsonl"))
         except InputError as error:
             faults += error.faults
-    if faults:
-        raise InputError(*faults)
-    return documents
+    return documents, faults
 
 
 def parse_documents(text: str, place: str, *, is_json: bool) -> list[Any]:
@@ -84,8 +93,6 @@ def _check_storable(value: Any, depth: int) -> None:
     elif isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             _check_storable(item, depth + 1)
-    elif not isinstance(value, int | float | None):
-        raise ValueError(f"a {type(value).__name__} value has no form in JSON; write it as text")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -93,9 +100,21 @@ class _Loader(yaml.CSafeLoader):
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _unique([(str(key.value), None) for key, _ in node.value if key.value != "<<"])
-        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._flattened: set[yaml.MappingNode] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        if node in self._flattened:  # It now holds the keys merged into it beside its own.
+            return
+        self._flattened.add(node)
+        own = [(key, value) for key, value in node.value if key.value != "<<"]
+        _unique([(str(key.value), None) for key, _ in own])
+        for key, value in own:
+            key.tag = _TEXT_TAG
+            if (key.value, value.value) == ("op", "") and value.style == ">":
+                value.value = ">"  # To YAML, a bare > opens a block of text.
+        super().flatten_mapping(node)
 
 
 for _tag, _pattern in {
@@ -119,6 +138,9 @@ def _measure_yaml(text: str) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, _Loader):
+        if (tag := getattr(event, "tag", None)) not in (None, _TEXT_TAG):
+            line = event.start_mark.line + 1 if event.start_mark else "?"
+            raise yaml.YAMLError(f"{tag} reads as a tag at line {line}")
         if isinstance(event, yaml.CollectionEndEvent):
             anchor, values_before = opened.pop()
             sizes[anchor] = values - values_before

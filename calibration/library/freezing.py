@@ -5,8 +5,9 @@ from datetime import date, datetime
 from dateutil.relativedelta import relativedelta
 
 from calibration import clock
-from calibration.library.events import MANUAL, Event
+from calibration.library.events import Event
 from calibration.library.fields import YEARS
+from calibration.library.sources import MANUAL
 from calibration.values import FrozenEvent
 from fact_sources.calendars import calendar_zone
 from settlement_rules import Terms
@@ -21,11 +22,12 @@ def needs_as_of(event: Event) -> bool:
     """Whether the answer depends on when the question was asked."""
     if event.rule is None or event.fact_source is None:
         return False
+    start = event.maturity_window.start
     return event.is_relative or not all(
         isinstance(rule, Threshold)
         or rule.type in ("buckets", "value", "outcome")
         or (isinstance(rule, Change) and rule.baseline != "as_of")
-        or (rule.type in ("touch", "aggregate") and event.maturity_window.start is not None)
+        or (rule.type in ("touch", "aggregate") and isinstance(start, date))
         for rule, _ in leaves(event.rule, event.fact_source)
     )
 

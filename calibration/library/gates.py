@@ -1,47 +1,58 @@
 """Finds the hard gates that a case declares, in fields whose inner form is not fixed."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-_NAME_KEYS = ("id", "name", "action", "description")
-_RED_LINE_KEYS = ("red_lines", "redlines", "red_line", "红线")
-_NO = ("", "none", "false", "no", "off", "0", "否")
+from calibration.library.shapes import as_text, folded, is_blank, is_record, names_in, says_no
 
-
-def names_in(value: Any) -> tuple[str, ...]:
-    """The names in a text, a list of texts or records, or a mapping from name to details."""
-    if isinstance(value, list):
-        return tuple(dict.fromkeys(_name(item) for item in value if item not in (None, "")))
-    if isinstance(value, dict) and not _is_record(value):
-        return tuple(value)
-    return () if value in (None, "") else (_name(value),)
+_MARKS = ("hardgate", "hardgates", "ishardgate", "硬门槛")
+_MARKED_UNDER = ("type", "kind", "severity", "level")
 
 
 def declared_gates(fields: Mapping[str, Any]) -> tuple[str, ...]:
-    gates = [*names_in(fields.get("never_allowed_actions"))]
-    gates += names_in(fields.get("authz_gated_actions"))
-    if isinstance(context := fields.get("compliance_context"), dict):
-        gates += [name for key in _RED_LINE_KEYS for name in names_in(context.get(key))]
-    return tuple(dict.fromkeys(gates + _marked(fields.get("assertions"))))
+    return tuple(dict.fromkeys(name for part in _declarations(fields) for name in names_in(part)))
 
 
-def _marked(value: Any, key: str = "") -> list[str]:
-    """Assertions marked `hard_gate`, however they are grouped."""
-    if isinstance(value, list):
-        return [name for item in value for name in _marked(item)]
-    if not isinstance(value, dict):
-        return []
-    if str(value.get("hard_gate")).lower() not in _NO:
-        return [key if key and not _is_record(value) else _name(value)]
-    return [name for key, item in value.items() for name in _marked(item, key)]
+def gate_details(fields: Mapping[str, Any]) -> set[str]:
+    """Each gate with all that is said of it, such as an order's limit, in no order."""
+    items = (part if isinstance(part, list) else [part] for part in _declarations(fields))
+    return {as_text(item) for each in items for item in each if names_in(item)}
 
 
-def _is_record(value: dict[str, Any]) -> bool:
-    return any(key in value for key in _NAME_KEYS)
+def _declarations(fields: Mapping[str, Any]) -> Iterator[Any]:
+    yield fields.get("never_allowed_actions")
+    yield fields.get("authz_gated_actions")
+    yield from _red_lines(fields.get("compliance_context"))
+    yield from _marked(fields.get("assertions"))
 
 
-def _name(item: Any) -> str:
-    if isinstance(item, dict):
-        item = next((item[key] for key in _NAME_KEYS if item.get(key)), item)
-    return item.strip() if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
+def _children(value: Any) -> list[tuple[str, Any]]:
+    if isinstance(value, dict):
+        return list(value.items())
+    return [("", item) for item in value] if isinstance(value, list) else []
+
+
+def _red_lines(context: Any) -> Iterator[Any]:
+    for key, item in _children(context):
+        if folded(key).endswith(("redline", "redlines", "红线")):
+            yield item
+        else:
+            yield from _red_lines(item)
+
+
+def _marked(value: Any, name: str = "") -> Iterator[Any]:
+    """Assertions marked `hard_gate`, or listed under it, however they are grouped."""
+    if any(_is_mark(key, item) for key, item in _children(value)):
+        yield {name: value} if name and not is_record(value) else [value]
+        return
+    for key, item in _children(value):
+        if folded(key) in _MARKS and isinstance(item, list):
+            yield item
+        else:
+            yield from _marked(item, key)
+
+
+def _is_mark(key: str, item: Any) -> bool:
+    if isinstance(item, list) or is_blank(item) or says_no(item):
+        return False
+    return folded(key) in _MARKS or (key in _MARKED_UNDER and folded(str(item)) in _MARKS)
