@@ -17,6 +17,7 @@ from settlement_rules import FactSource, Terms, rules
 from settlement_rules.decisions import UndecidedError
 from settlement_rules.periods import Frequency, period_name
 from settlement_rules.reading import shown
+from settlement_rules.sources import Vintage
 from settlement_rules.timeline import Timeline
 
 
@@ -51,7 +52,10 @@ def probe(
             list(pool.map(fetch_all, {source.type for _, source in asked}))
         latest = cache(_latest)
         return [
-            about | latest(fetcher.fetch(source, folder), source.frequency, now.date())._asdict()
+            about
+            | latest(
+                fetcher.fetch(source, folder), source.frequency, source.vintage, now.date()
+            )._asdict()
             for about, source in asked
         ]
 
@@ -75,9 +79,11 @@ def _in_brief(rule: rules.SeriesRule | rules.Attested) -> str:
     return f"{name} {rule.op} {shown(rule.value)}{'%' if percent else ''}"
 
 
-def _latest(fetched: Fetched, frequency: Frequency, today: date) -> Answer:
+def _latest(fetched: Fetched, frequency: Frequency, vintage: Vintage, today: date) -> Answer:
     if not isinstance(fetched, Snapshot):
-        waiting = fetched.cause in ("not_published", "awaits_attestation")
+        # A series with no value at all is suspect, unless the vintage asked for is still to come.
+        early = fetched.cause == "not_published" and vintage not in ("first", "latest")
+        waiting = early or fetched.cause == "awaits_attestation"
         return Answer("waiting" if waiting else "failed", reason=fetched.reason)
     if find_source(fetched.type).attests and fetched.series.observations:
         outcome = fetched.series.observations[0]
