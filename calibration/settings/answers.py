@@ -1,11 +1,35 @@
 """Settings for reading agents' written answers."""
 
-from pydantic import BaseModel, ConfigDict
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, model_validator
 
 
 class JudgeSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    """Any OpenAI-compatible endpoint. There is no default: answers go only where they are sent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    base_url: HttpUrl | None = None
+    model: str = ""
+    api_key: SecretStr = SecretStr("")
+    concurrency: int = Field(default=4, ge=1, le=64)
+    timeout: float = Field(default=120, gt=0, le=3600, description="seconds for one reply")
+    attempts: int = Field(default=3, ge=1, le=10, description="tries of one request")
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    cache: Path = Path(".fineval-judge")
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if bool(self.base_url) != bool(self.model):
+            raise ValueError("base_url and model go together; set both, or neither")
+        if not all("!" <= character <= "~" for character in self.api_key.get_secret_value()):
+            raise ValueError("api_key holds a space or a character outside ASCII; copy it again")
+        return self
 
 
 class FactcheckSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    series: Path | None = Field(default=None, description="the map of names to series")

@@ -1,0 +1,1 @@
+"""Reads agents' written answers: finds the forecast, and checks the facts behind it."""

@@ -1,0 +1,93 @@
+"""The sheet of answers."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from calibration.errors import InputError
+from calibration.intake.columns import AGENT, CASE_ID, RUN, identifier, open_table, read_run
+from fact_sources.tables import Column, Table
+
+MAX_ANSWER_LENGTH = 200_000
+
+NAMING_COLUMNS = (replace(CASE_ID, required=False), *RUN)
+RUN_FIELDS = ("agent", *(column.name for column in RUN))
+_COLUMNS = (
+    *NAMING_COLUMNS,
+    AGENT,
+    Column("event_id", aliases=("事件编号", "事件ID")),
+    Column("query", aliases=("问题", "评测问题"), fallbacks=("question", "题目")),
+    Column("prompt", aliases=("RAG内容", "检索内容"), fallbacks=("context", "上下文", "提示词")),
+    Column("answer", aliases=("回答", "模型回答"), fallbacks=("response", "output", "答案")),
+    Column("made_at", aliases=("预测时间", "预测日期")),
+    Column("as_of", aliases=("基准日", "基准日期", "数据截止日")),
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Text that was left out is ""."""
+
+    row: int
+    """As the user's spreadsheet or editor numbers it."""
+    case_id: str
+    event_id: str
+    agent: str
+    agent_version: str
+    run_id: str
+    trial: str
+    variant: str
+    made_at: str
+    as_of: date | None
+    query: str
+    context: str
+    text: str
+
+
+def read_answers(path: Path) -> tuple[list[Answer], list[str]]:
+    """The answers, and notes on how the file was read."""
+    table = open_table(path, _COLUMNS)
+    # Not `required`: an agent that said nothing has still answered.
+    if "answer" not in table.headers:
+        raise InputError(f"{path}: has no column answer; add a header that names it")
+    rows = zip(
+        row_numbers(table),
+        table.text("case_id", identifier),
+        table.text("event_id", identifier),
+        *read_run(table),
+        [moment.isoformat() if moment else "" for moment in table.times("made_at")],
+        table.dates("as_of"),
+        table.text("query", _prose),
+        table.text("prompt", _storable),
+        table.text("answer", _prose),
+        strict=True,
+    )
+    if table.faults:
+        raise InputError(*table.faults)
+    return [Answer(*row) for row in rows], table.notes
+
+
+def row_numbers(table: Table) -> list[int]:
+    return [int(place.rpartition(" ")[2]) for place in table.places]
+
+
+def is_quoted(quote: str, text: str) -> bool:
+    """Whether the text holds these words, apart from spacing, emphasis and full-width signs."""
+    words = _bare(quote)
+    return bool(words) and words in _bare(text)
+
+
+def _bare(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).replace("*", "").split())
+
+
+def _storable(text: str) -> str:
+    """An export that cuts an emoji in two leaves a character that no file can hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _prose(text: str) -> str:
+    if len(text) > MAX_ANSWER_LENGTH:
+        raise ValueError(f"is longer than {MAX_ANSWER_LENGTH:,} characters; shorten it")
+    return _storable(text)

@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+
+import pytest
+from freezegun import freeze_time
+
+from tests.desk import case
+
+BELOW = {"rule": {"type": "threshold", "op": "<", "value": 100}}
+
+
+def sheet(desk, *rows):
+    usual = {"model": "analyst", "case_id": "OIL", "query": "", "prompt": ""}
+    return desk.table("answers.csv", [usual | row for row in rows])
+
+
+def probabilities(desk, *arguments):
+    return [row["probability"] for row in desk.json("extract", *arguments, code=None)]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.json", "out.jsonl"])
+@freeze_time("2025-03-04")
+def test_register_takes_what_extract_writes(desk, name):
+    desk.cases(case())
+    run = {"agent_version": "1.0", "run_id": "r1", "variant": "base", "made_at": "2025/3/3 10:00"}
+    answers = sheet(
+        desk,
+        {**run, "trial": 1, "answer": "供应偏紧。概率约 70%。"},
+        {**run, "trial": 2, "answer": "= a 35% chance"},
+        {**run, "trial": 3, "answer": "六七成把握"},
+    )
+    said = desk.run("extract", answers, "--output", name, code=1).stdout
+    assert "3 answers: 2 with a probability, 1 left for a person" in said
+    assert "六七成把握" in said
+    receipt = desk.json("register", name, "--cases", desk.library)
+    assert (receipt["registered"], receipt["warnings"]) == (2, [])
+
+
+def test_json_has_a_row_for_every_answer_and_no_ledger_is_made(desk):
+    answers = sheet(desk, {"answer": "七成把握"}, {"answer": "", "case_id": ""})
+    assert desk.json("extract", answers, "--output", "out.json", code=1) == [
+        {
+            "row": 2,
+            "case_id": "OIL",
+            "agent": "analyst",
+            "probability": 0.7,
+            "quote": "七成把握",
+            "reason": "stated",
+        },
+        {
+            "row": 3,
+            "case_id": None,
+            "agent": "analyst",
+            "probability": None,
+            "quote": "",
+            "reason": "no probability is stated",
+        },
+    ]
+    assert len(json.loads(Path("out.json").read_bytes())) == 1
+    assert not Path("fineval.db").exists()
+
+
+def test_the_rule_says_which_direction_was_asked(desk):
+    answers = sheet(
+        desk,
+        {"answer": "A 30% chance that it ends below 100."},
+        {"answer": "A 70% chance that it ends above 100."},
+        {"answer": "A 10% chance that it ends below 90."},
+    )
+    desk.cases(case(event=BELOW))
+    assert probabilities(desk, answers, "--cases", desk.library) == [0.3, None, None]
+    desk.sync(case())
+    assert probabilities(desk, answers) == [None, 0.7, None]
+
+
+def test_an_event_must_be_named_and_be_yes_or_no(desk):
+    terms = case()["calibration_event"]
+    events = [terms | {"id": "up"}, terms | {"id": "level", "rule": {"type": "value"}}]
+    desk.cases(case(calibration_event=events))
+    answers = sheet(
+        desk, *({"answer": "概率70%", "event_id": name} for name in ("up", "level", ""))
+    )
+    assert probabilities(desk, answers, "--cases", desk.library) == [0.7, None, None]
+
+
+def test_bad_input_is_refused_and_the_sheet_is_safe(desk):
+    answers = sheet(desk, {"answer": "概率70%"})
+    assert "also reads" in desk.refused("extract", answers, "--output", answers)
+    assert "end its name" in desk.refused("extract", answers, "--output", "out.txt")
+    assert "no column answer" in desk.refused("extract", desk.table("a.csv", [{"model": "m"}]))
+    assert "row 2: answer is longer" in desk.refused(
+        "extract", sheet(desk, {"answer": "a" * 200_001})
+    )
