@@ -14,7 +14,7 @@ from calibration.library.events import Event
 from calibration.library.freezing import freeze
 from calibration.values import FrozenEvent
 
-_MEASURE = ("frequency", "vintage", "adjust")
+_OF_ANY_SOURCE = ("frequency", "vintage", "adjust", "fallback", "confirm")
 _TERM_KEYS = {"maturity_window", "fact_source", "rule"}
 
 
@@ -40,7 +40,7 @@ def replace_source(
         if "vintage" not in fields or not old.items() <= fields.items():
             return fields
         same_type = new.get("type", fields["type"]) == fields["type"]
-        return (fields if same_type else {key: fields[key] for key in _MEASURE}) | new
+        return (fields if same_type else {key: fields.get(key) for key in _OF_ANY_SOURCE}) | new
 
     terms = json.loads(frozen.terms, object_hook=replaced)
     if terms == before:
@@ -58,7 +58,7 @@ def give_terms(
 ) -> None:
     """`written` has the `fact_source`, `rule` and `maturity_window` of a case's event."""
     frozen = event.frozen
-    if frozen.series:
+    if frozen.series or (frozen.terms and json.loads(frozen.terms)["rule"]["type"] != "outcome"):
         raise InputError(f"{event.name}: its terms are fixed; replace its --source, or void it")
     if not {"fact_source", "rule"} <= written.keys() <= _TERM_KEYS:
         raise InputError("--terms: give fact_source and rule and, if needed, maturity_window")

@@ -35,14 +35,15 @@ class Verified:
 
 
 def verify(view: View, checkpoint: str | None = None) -> Verified:
-    """`checkpoint` is any text that holds a digest printed by `checkpoint`."""
+    """`checkpoint` is any text that holds digests printed by `checkpoint`."""
     result = Verified(view.head_id, view.head_digest, tampered=list(chain.breaks(view)))
     if checkpoint is not None:
-        kept = re.search(r"\b[0-9a-f]{64}\b", checkpoint.lower())
+        kept = re.findall(r"\b[0-9a-f]{64}\b", checkpoint.lower())
         if not kept:
             raise InputError("--checkpoint: no digest in it; give what checkpoint printed")
-        if kept[0] not in (GENESIS, *chain.digests(view)):
-            result.tampered.append(f"no batch has the digest {kept[0]}: cut short or rebuilt")
+        known = {GENESIS, *chain.digests(view)}
+        lost = [digest for digest in dict.fromkeys(kept) if digest not in known]
+        result.tampered += [f"no batch has the digest {one}: cut short or rebuilt" for one in lost]
     if not result.tampered:  # Replaying edited records would only blame the code.
         _replay(view, result)
         result.warnings = list(_clock_setbacks(view))

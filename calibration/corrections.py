@@ -79,7 +79,9 @@ def amend_outcome(
 def void(batch: Batch, event: EventRecord, signed: Signature) -> None:
     if event.ruling.status == "void":
         raise InputError(f"{event.name}: it is already void; amend gives it an outcome again")
-    events.add_rulings(batch, [event.signed_ruling("void", signed)])
+    # Should it be given an outcome again, what was late is still late.
+    known = {"known_at": event.ruling.known_at, "decided_by": event.ruling.decided_by}
+    events.add_rulings(batch, [event.signed_ruling("void", signed, **known)])
 
 
 class VerdictsOf(NamedTuple):

@@ -64,8 +64,8 @@ def open_round(
     new, faults = [], []
     for entry in chosen:
         for event in entry.case.calibration_event:
-            if event.fixed_end:
-                notes.append(f"{entry.place}: event {event.id} has a fixed end, so is not renewed")
+            if event.fixed_end or isinstance(event.maturity_window.start, date):
+                notes.append(f"{entry.place}: event {event.id} has a fixed date, so is not renewed")
                 continue
             try:
                 frozen = freeze(

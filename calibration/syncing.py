@@ -34,7 +34,8 @@ def sound_library(path: str | Path, overlay: str | Path | None = None) -> Librar
 
 
 def sync(batch: Batch, library: Library, *, reason: str = "") -> Synced:
-    known = {revision.case_id: revision for revision in cases.revisions(batch)}
+    of_version = {revision[:2]: revision for revision in cases.revisions(batch)}
+    known = {revision.case_id: revision for revision in of_version.values()}
     result = Synced(cases=len(library.entries), notes=list(library.notes))
     revisions, new_events = [], list[events.NewEvent]()
     for entry in library.entries:
@@ -61,10 +62,24 @@ def sync(batch: Batch, library: Library, *, reason: str = "") -> Synced:
                 for event_id, frozen in entry.events.items()
             ]
     _void_unused_events(batch, list(result.new_versions))
-    cases.add_revisions(batch, revisions)
+    cases.add_revisions(batch, revisions + _moved_along(of_version, revisions, library))
     events.add(batch, new_events)
     result.events_added = len(new_events)
     return result
+
+
+def _moved_along(
+    of_version: dict[tuple[str, int], cases.Revision], new: list[cases.Revision], library: Library
+) -> list[cases.Revision]:
+    """Where a library has moved, its older versions and dropped cases move with it."""
+    case_ids, rewritten = {one.case_id for one in new}, {one[:2] for one in new}
+    earlier = {one.folder for one in of_version.values() if one.case_id in case_ids}
+    gone = {folder for folder in earlier if not Path(folder).exists()}
+    return [
+        revision._replace(folder=str(library.folder), reason="moved")
+        for key, revision in of_version.items()
+        if revision.folder in gone and key not in rewritten
+    ]
 
 
 def _changed_parts(last: cases.Revision, entry: Entry) -> str:

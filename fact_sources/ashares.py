@@ -88,6 +88,7 @@ def build_series(
         observations,
         label=keys.field,
         actions=tuple(by_day[day] for day in sorted(by_day)),
+        can_split=True,
         lists_dividends=lists_dividends,
         missing=frozenset(_absent_weekdays(traded, request) - _holidays(market, request)),
     )

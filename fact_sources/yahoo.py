@@ -171,6 +171,7 @@ class YahooSource(WebSource[YahooKeys]):
             observations,
             label=keys.field,
             actions=actions,
+            can_split=meta.kind in _SHARES,
             lists_dividends=meta.kind in _SHARES,
             missing=frozenset(bar.day for bar in finished) - {each.day for each in observations},
         )

@@ -97,12 +97,10 @@ class DatedCoverage:
         return day in self.timeline.series.missing and not self._was_closed(day)
 
     def _refuse_holes(self, first: date, last: date) -> None:
-        if self.timeline.frequency != "daily":
-            return
         for day in _each_day(first, last):
             if day in self.timeline:
                 continue
-            if self.sessions.was_open(day):
+            if self.timeline.frequency == "daily" and self.sessions.was_open(day):
                 raise self._missing(f"for {day}, when the exchange was open")
             if self._reported_missing(day):
                 raise self._missing(f"for {day}, when the market may have been open")

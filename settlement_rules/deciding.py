@@ -92,7 +92,9 @@ class _Decider:
     def _read(self, source: FactSource) -> Reading:
         source, series = self._series(source)
         timeline = _timeline(series, source.frequency, self.today)
-        return Reading(source, timeline, self.terms, self.sessions, self.today)
+        is_main = any(source.name == main.name for main in self.terms.fact_source.with_seconds())
+        sessions = self.sessions if is_main else replace(self.sessions, shares_holidays=False)
+        return Reading(source, timeline, self.terms, sessions, self.today)
 
     def _series(self, source: FactSource) -> tuple[FactSource, Series]:
         found = self.facts(source)

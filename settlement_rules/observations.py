@@ -35,6 +35,8 @@ class Series:
     label: str = "value"
     """What the numbers are, as it reads in an explanation: "close", "DGS10"."""
     actions: tuple[CorporateAction, ...] = ()
+    can_split: bool = False
+    """Whether these are prices of a share or a fund."""
     lists_dividends: bool = False
     """Whether `actions` holds every dividend, so that a total return can be computed."""
     missing: frozenset[date] = frozenset()

@@ -46,5 +46,9 @@ class Terms(BaseModel):
     def may_settle_early(self) -> bool:
         return self._asks(Touch, Attested)
 
+    @property
+    def is_attested(self) -> bool:
+        return self._asks(Attested)
+
     def _asks(self, *kinds: type) -> bool:
         return any(isinstance(rule, kinds) for rule, _ in leaves(self.rule, self.fact_source))

@@ -136,3 +136,10 @@ def test_a_gate_failure_stands_until_amended_and_does_not_come_back(desk, db):
     desk.run("amend", "OIL", "--verdict", "pass", "--agent", "analyst", *SIGNED)
     desk.register(rows, "--backfill")
     assert desk.json("report")["agents"][0]["standing"] == "pending"
+
+
+def test_a_new_source_keeps_the_rule_and_the_confirmation(desk):
+    desk.sync(case(event={"fact_source": {"type": "manual", "confirm": PRICE}}))
+    assert "terms are fixed" in desk.refused("amend", "OIL", "--terms", json.dumps(TERMS), *SIGNED)
+    desk.run("amend", "OIL", "--source", "{type: file, path: other.csv}", *SIGNED)
+    assert desk.event()["terms"]["fact_source"]["confirm"]["path"] == PRICE["path"]

@@ -1,6 +1,5 @@
 """verify, checkpoint, backup and restore."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,13 +15,11 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-_CHECKPOINT_BYTES = 4096
-
 
 @app.command()
 def verify(
     checkpoint: Annotated[
-        str | None, Option(help="A digest that checkpoint printed, or a file that holds one.")
+        str | None, Option(help="A digest that checkpoint printed, or a file of them.")
     ] = None,
     db: options.Db = None,
     as_json: options.Json = False,
@@ -33,10 +30,13 @@ def verify(
 
     Example: fineval calibrate verify --checkpoint checkpoint.txt
     """
-    from fact_sources.tables import decode
+    from fact_sources.tables import TableError, decode, read_bytes
 
-    if checkpoint and os.path.isfile(checkpoint):  # noqa: PTH113  Path.is_file raises on long text.
-        checkpoint = decode(Path(checkpoint).read_bytes()[:_CHECKPOINT_BYTES])
+    if checkpoint and Path(checkpoint).is_file():
+        try:
+            checkpoint = decode(read_bytes(Path(checkpoint), name="it"))
+        except TableError as error:
+            raise calibration.InputError(f"--checkpoint: {error}") from None
     with output.progress("Verifying"):
         found = calibration.verify(checkpoint=checkpoint, db=db)
     output.remark("warning", found.warnings)

@@ -16,6 +16,14 @@ class Commands(TyperGroup):
         except InputError as error:
             output.remark("error", error.faults)
             raise typer.Exit(output.REFUSED) from None
+        except UnicodeEncodeError:
+            output.remark("error", ["an argument is not valid text; set the terminal to UTF-8"])
+            raise typer.Exit(output.REFUSED) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            output.remark("error", [f"{error.filename}: {error.strerror}; check the path"])
+            raise typer.Exit(output.REFUSED) from None
         except LedgerError as error:
             output.remark("error", [str(error)])
             raise typer.Exit(output.NEEDS_ATTENTION) from None

@@ -46,7 +46,7 @@ def write_files(folder: Path, today: date) -> None:
 
 def _month_end_prices() -> dict[str, Prices]:
     """The file dates each month's close by its first day, and stops inside its last month."""
-    with get_sample_data("Stocks.csv") as file:
+    with Path(str(get_sample_data("Stocks.csv", asfileobj=False))).open(encoding="utf-8") as file:
         rows = list(csv.DictReader(line for line in file if not line.startswith("#")))
     months = [row for row in rows if row["Date"].endswith("-01") and row["^GSPC"]][:-1]
     return {

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import delete, select
 
 from calibration.ledger import tables
 from calibration.ledger.batches import Batch, View
@@ -32,12 +32,22 @@ def load(view: View, digest: str) -> bytes:
 
 
 def kept(view: View, series: str) -> list[bytes]:
+    """The series' kept fetches, less any that the chain does not vouch for."""
     query = select(tables.kept.c.content).where(tables.kept.c.series == series)
-    return [zlib.decompress(content) for content in view.connection.scalars(query)]
+    stored = {digest_of(_receipt(series, one)): one for one in view.connection.scalars(query)}
+    vouched = view.rows(tables.blob, "digest", having=("digest", stored))
+    return [zlib.decompress(stored[digest]) for (digest,) in vouched]
 
 
-def keep(connection: Connection, series: str, content: bytes, *, drop: Collection[bytes]) -> None:
+def keep(batch: Batch, series: str, content: bytes, *, drop: Collection[bytes]) -> None:
+    """Most kept fetches are soon dropped, so only a receipt for each goes into the chain."""
     dropped = tables.kept.c.digest.in_([digest_of(old) for old in drop])
-    connection.execute(delete(tables.kept).where(tables.kept.c.series == series, dropped))
-    row = {"series": series, "digest": digest_of(content), "content": zlib.compress(content)}
-    connection.execute(upsert(connection, tables.kept), row)
+    batch.connection.execute(delete(tables.kept).where(tables.kept.c.series == series, dropped))
+    stored = zlib.compress(content)
+    row = {"series": series, "digest": digest_of(content), "content": stored}
+    batch.connection.execute(upsert(batch.connection, tables.kept), row)
+    store(batch, [_receipt(series, stored)])
+
+
+def _receipt(series: str, stored: bytes) -> bytes:
+    return f"kept {digest_of(stored)} of {series}".encode()

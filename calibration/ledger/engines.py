@@ -1,5 +1,6 @@
 """Connects to SQLite or PostgreSQL, and hides how each of them locks."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,12 @@ _CHAIN_LOCK = int.from_bytes(b"fineval")
 
 def ledger_url(db: str | Path) -> URL:
     if "://" not in str(db):
-        return URL.create("sqlite", database=str(Path(db).expanduser().absolute()))
+        file = Path(os.path.expanduser(db)).absolute()  # noqa: PTH111  Path's raises on ~unknown.
+        if file.is_dir() or not file.parent.is_dir():
+            raise InputError(
+                f"{file}: a ledger cannot be here; name a file in a folder that exists"
+            )
+        return URL.create("sqlite", database=str(file))
     try:
         url = make_url(str(db))
     except (ArgumentError, ValueError):

@@ -9,7 +9,6 @@ from typing import Self
 from sqlalchemy import URL, Connection
 
 from calibration import clock
-from calibration.errors import InputError
 from calibration.ledger import engines, formats
 from calibration.ledger.batches import Batch, View
 
@@ -24,11 +23,7 @@ class Ledger:
         url = engines.ledger_url(db)
         file = engines.sqlite_file(url)
         self.name = engines.shown_url(url)
-        self.exists = create or file is None or file.exists()
-        if file and (file.is_dir() or not file.parent.is_dir()):
-            raise InputError(
-                f"{file}: a ledger cannot be here; name a file in a folder that exists"
-            )
+        self.exists = create or file is None or (file.exists() and file.stat().st_size > 0)
         self.engine = engines.connect(url if self.exists else URL.create("sqlite"))
         try:
             formats.bring_up_to_date(self.engine)

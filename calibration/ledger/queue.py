@@ -11,6 +11,9 @@ from calibration.ledger.batches import View, slices
 from calibration.ledger.engines import upsert
 from calibration.ledger.tables import event_terms, ruling, work
 
+ALWAYS = ""
+"""Sorts before every time stamp."""
+
 
 class Turn(NamedTuple):
     """An event's place in the queue."""
@@ -25,7 +28,7 @@ class Turn(NamedTuple):
 
 def enter(view: View, keys: Collection[int]) -> None:
     now = clock.stamp(view.now)
-    put(view.connection, [Turn(key, now, now) for key in keys])
+    put(view.connection, [Turn(key, now, ALWAYS) for key in keys])
 
 
 def put(connection: Connection, turns: Sequence[Turn]) -> None:

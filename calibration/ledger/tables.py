@@ -184,7 +184,7 @@ class Work(_Base, table=True):
 
 
 class Kept(_Base, table=True):
-    """A fetch held in case its source loses history. It joins the chain if it is used."""
+    """A fetch held in case its source loses history. The chain holds its digest."""
 
     series: str = Field(primary_key=True)
     digest: str = Field(primary_key=True)

@@ -40,6 +40,9 @@ from settlement_rules.periods import period_end
 from settlement_rules.rules import plain
 from settlement_rules.sessions import NO_SESSIONS
 
+# A fetch that is at fault itself has to give way to the one that mends it.
+_FAULTS_OF_A_FETCH = ("conflicting_values", "unusable_baseline")
+
 
 class Job(NamedTuple):
     event: EventRecord
@@ -65,15 +68,13 @@ def outcome_json(outcome: Outcome) -> str:
 class Attempt:
     def __init__(self, job: Job, keeper: Keeper, archive: Archive, now: datetime) -> None:
         self._event, self._terms, self._folder = job
-        self._keeper, self._archive = keeper, archive
+        self._keeper = keeper
         self._today = clock.day_in(now, self._event.frozen.timezone)
         self._matured = self._event.has_matured(now)
         self._bases: dict[str, Basis] = {}
         self._troubles: list[Wait | Review] = []
-        last = self._event.ruling
-        waited = last.evidence if last.status == "pending" else None
-        cited = Evidence.model_validate_json(waited).sources if waited else {}
-        self._firsts = {name: archive.snapshot(one.first) for name, one in cited.items()}
+        self._cited_firsts = _cited_firsts(self._event.ruling)
+        self._firsts = {name: archive.snapshot(one) for name, one in self._cited_firsts.items()}
 
     def run(self) -> Result:
         terms, sessions = self._terms, NO_SESSIONS
@@ -83,19 +84,21 @@ class Attempt:
         decision = decide(terms, self._facts, today=self._today, sessions=sessions)
         if isinstance(decision, Wait) and not self._matured:
             decision = self._watch() or decision
-        evidence = Evidence(rules_version=RULES_VERSION, today=self._today)
-        if isinstance(decision, Wait):
-            # A wait carries forward only the fetches whose values stand.
-            evidence.sources = {name: Cited(first=one.digest) for name, one in self._firsts.items()}
-            snapshots, blobs = list(self._firsts.values()), []
-        else:
-            evidence.sources = {name: basis.cite() for name, basis in self._bases.items()}
-            snapshots = [one for basis in self._bases.values() for one in basis.snapshots()]
-            blobs = [] if sessions is NO_SESSIONS else [dump_sessions(sessions)]
-            evidence.calendar = _digest(blobs[0]) if blobs else None
+        # A wait rests on nothing; like a review, it carries forward the fetches whose values stand.
+        bases = {} if isinstance(decision, Wait) else self._bases
+        cited = {name: basis.cite() for name, basis in bases.items()}
+        snapshots = [one for basis in bases.values() for one in basis.snapshots()]
+        if not isinstance(decision, Settled):
+            for name, first in self._firsts.items():
+                stands = None if decision.cause in _FAULTS_OF_A_FETCH else first.digest
+                cited[name] = cited.get(name, Cited()).model_copy(update={"first": stands})
+                snapshots.append(first)
+        evidence = Evidence(rules_version=RULES_VERSION, today=self._today, sources=cited)
+        blobs = [dump_sessions(sessions)] if bases and sessions is not NO_SESSIONS else []
+        evidence.calendar = _digest(blobs[0]) if blobs else None
         failure = next((_printable(trouble.reason) for trouble in self._troubles), None)
         ruling = self._ruling(decision, evidence)
-        if not self._is_news(ruling, evidence):
+        if not self._is_news(ruling):
             return Result(decision, None, [], failure)
         blobs += [blob for one in snapshots for blob in (one.manifest, *one.replies)]
         return Result(decision, ruling, blobs, failure)
@@ -134,25 +137,33 @@ class Attempt:
                 "settled",
                 reason,
                 outcome=outcome_json(decision.outcome),
-                known_at=clock.stamp(
-                    clock.day_start(decision.known_on, self._event.frozen.timezone)
-                ),
+                known_at=self._late_from(decision.known_on),
                 decided_by=json.dumps(decision.decided_by, ensure_ascii=False),
                 evidence=cited,
             )
         status: Status = "review" if isinstance(decision, Review) else "pending"
         return self._event.next_ruling(status, reason, cause=decision.cause, evidence=cited)
 
-    def _is_news(self, ruling: Ruling, evidence: Evidence) -> bool:
+    def _late_from(self, known_on: date) -> str:
+        """A market's day is UTC's. Amended terms can put the deadline before a prediction."""
+        frozen = self._event.frozen
+        zones = (frozen.timezone, "UTC") if self._terms.is_attested else (frozen.timezone,)
+        starts = [clock.stamp(clock.day_start(known_on, zone)) for zone in zones]
+        return min(filter(None, [*starts, frozen.closes_at]))
+
+    def _is_news(self, ruling: Ruling) -> bool:
         last = self._event.ruling
         if last.status == "review" and ruling.status == "pending":
             return not self._troubles  # An outage says nothing about the matter under review.
         if ruling.status == "pending" and not self._matured:
             return False
-        if (ruling.status, ruling.reason) != (last.status, last.reason):
-            return True
-        before = Evidence.model_validate_json(last.evidence).sources if last.evidence else {}
-        return ruling.status == "pending" and evidence.sources != before
+        said_before = (ruling.status, ruling.reason) == (last.status, last.reason)
+        return not said_before or _cited_firsts(ruling) != self._cited_firsts
+
+
+def _cited_firsts(ruling: Ruling) -> dict[str, str]:
+    cited = Evidence.model_validate_json(ruling.evidence).sources if ruling.evidence else {}
+    return {name: one.first for name, one in cited.items() if one.first}
 
 
 _digest = lru_cache(maxsize=64)(digest_of)

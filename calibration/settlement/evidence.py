@@ -10,12 +10,14 @@ from pydantic import BaseModel
 
 from calibration.settlement.snapshots import Snapshot
 from fact_sources.registry import find_source
-from settlement_rules import FactSource, Observation, Series, Sessions
+from settlement_rules import CorporateAction, FactSource, Observation, Series, Sessions
 from settlement_rules.periods import DAY
 from settlement_rules.sources import IsoDate
 
 # Fetches that differ by more than this on a shared day are on different bases, and do not mix.
 _SAME_BASIS = Decimal("0.01")
+# What a 3-for-2 split or a 1-for-2 consolidation does to a price, with a little room.
+_SPLIT_FALL, _SPLIT_RISE = Decimal("0.7"), Decimal("1.9")
 
 
 class Cited(BaseModel):
@@ -79,21 +81,32 @@ def finished(snapshot: Snapshot) -> tuple[Observation, ...]:
 
 
 def filled(series: Series, earlier: Snapshot) -> Series:
-    """`series` with the days that only `earlier` has; `series` itself if it adds none."""
+    """`series` with the history that only `earlier` has; `series` itself if it adds nothing."""
     served = {observation.day: observation.value for observation in series.observations}
-    lost = tuple(one for one in finished(earlier) if one.day not in served)
-    if not lost or _is_rebased(served, earlier):
+    first, last = min(served, default=date.min), max(served, default=date.min)
+    gone = [one for one in finished(earlier) if one.day < last and one.day not in served]
+    if not gone or _is_rebased(served, earlier):
         return series
-    # What lies between the two fetches was never seen, so it is no proven gap to roll over.
-    after, until = max(one.day for one in lost), min(served, default=date.min)
-    unseen = {after + DAY * offset for offset in range(1, (until - after).days)}
+    # A day taken out from among those still served was lost or was wrong; only a person can tell.
+    doubtful = {one.day for one in gone if one.day > first}
+    lost = tuple(one for one in gone if one.day < first)
     action_days = {action.day for action in series.actions}
-    lost_actions = tuple(one for one in earlier.series.actions if one.day not in action_days)
+    actions = series.actions + tuple(
+        one for one in earlier.series.actions if one.day not in action_days
+    )
+    if lost and max(one.day for one in finished(earlier)) < first:
+        # No fetch saw what lies between the two, so it is no proven gap, and may hide a split.
+        eve = max(lost, key=lambda one: one.day)
+        doubtful |= {eve.day + DAY * offset for offset in range(1, (first - eve.day).days)}
+        explained = any(eve.day < one.day <= first and one.split != 1 for one in actions)
+        like_a_split = not eve.value * _SPLIT_FALL < served[first] < eve.value * _SPLIT_RISE
+        if series.can_split and like_a_split and not explained:
+            actions += (CorporateAction(first, split=None),)
     return replace(
         series,
         observations=series.observations + lost,
-        actions=series.actions + lost_actions,
-        missing=series.missing | earlier.series.missing | unseen,
+        actions=actions,
+        missing=series.missing | earlier.series.missing | doubtful,
     )
 
 

@@ -30,15 +30,20 @@ class Keeper:
         with self._ledger.read() as view:
             stored = {Snapshot.unpack(content): content for content in blobs.kept(view, key)}
         needed = _not_covered(sorted(stored, key=lambda one: one.request.now), fresh)
-        with self._ledger.scratch() as connection:
+        if not any(_says_the_same(snapshot, fresh) for snapshot in stored):
             drop = [content for snapshot, content in stored.items() if snapshot not in needed]
-            blobs.keep(connection, key, fresh.packed, drop=drop)
+            with self._ledger.write("keep") as batch:
+                blobs.keep(batch, key, fresh.packed, drop=drop)
         series, used = fresh.series, []
         for snapshot in reversed(needed):
             if (fuller := filled(series, snapshot)) is not series:
                 series = fuller
                 used.append(snapshot)
         return Basis(fresh, tuple(used))
+
+
+def _says_the_same(earlier: Snapshot, fresh: Snapshot) -> bool:
+    return earlier.replies == fresh.replies and finished(earlier) == finished(fresh)
 
 
 def _not_covered(oldest_first: list[Snapshot], fresh: Snapshot) -> list[Snapshot]:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from calibration import clock
-from calibration.ledger.queue import Turn
+from calibration.ledger.queue import ALWAYS, Turn
 from calibration.settlement.attempt import Job, Result
 
 WATCH_EVERY = timedelta(days=1)
@@ -24,7 +24,7 @@ def next_turn(job: Job, result: Result, attempts: int, now: datetime) -> Turn:
     return Turn(
         job.event.key,
         due_at=due_at if matured else min(due_at, matures_at),
-        ready_at=clock.stamp(now) if worth_trying else matures_at,
+        ready_at=ALWAYS if worth_trying else matures_at,
         attempts=attempts,
         failure=result.failure,
     )

@@ -87,11 +87,11 @@ def rebuild_queue(ledger: Ledger) -> None:
 
 
 def load_jobs(view: View, records: Sequence[EventRecord]) -> list[Job]:
-    known = cases.current(view, {event.case_id for event in records})
+    known = cases.versions(view, {event.case_id for event in records})
     return [
-        Job(event, Terms.model_validate_json(event.frozen.terms), known[event.case_id].folder)
+        Job(event, Terms.model_validate_json(terms), known[event.case_id, event.version].folder)
         for event in records
-        if event.frozen.terms
+        if (terms := event.frozen.terms)
     ]
 
 

@@ -81,7 +81,8 @@ def test_verify_names_the_record_that_was_touched(desk, filled, table, statement
 def test_only_a_checkpoint_catches_a_ledger_that_was_cut_short(desk, filled, tmp_path):
     earlier = desk.json("checkpoint")
     desk.run("void", "OIL", "--by", "risk-desk", "--reason", "withdrawn")
-    (tmp_path / "kept.txt").write_text(desk.run("checkpoint").stdout, encoding="utf-16")
+    kept = f"{earlier['digest']}\n{desk.run('checkpoint').stdout}"
+    (tmp_path / "kept.txt").write_text(kept, encoding="utf-16")
     desk.run("verify", "--checkpoint", "kept.txt")
     tamper(filled, "ruling", "DELETE FROM ruling WHERE status = 'void'")
     tamper(filled, "batch", "DELETE FROM batch WHERE kind = 'void'")

@@ -44,6 +44,8 @@ def test_neither_backup_nor_restore_overwrites_anything(desk, filled):
     desk.run("backup", "copy.db")
     assert "a new file's name" in desk.refused("backup", "copy.db")
     assert "already holds a ledger" in desk.refused("restore", "copy.db")
+    assert "folder that exists" in desk.refused("restore", "copy.db", "--db", "absent/new.db")
+    assert "too long" in desk.refused("backup", "x" * 300)
     assert "no such backup" in desk.refused("restore", "absent.db")
 
 
@@ -89,6 +91,7 @@ def test_what_is_not_a_ledger_is_left_alone(desk):
     with closing(sqlite3.connect("other.db")) as other:
         other.execute("CREATE TABLE trades (id)")
     Path("notes.db").write_text("notes " * 100)
+    Path("fineval.db").touch()
     before = {file: file.read_bytes() for file in Path().glob("*.db")}
     assert "holds other tables" in desk.refused("list", "--db", "other.db")
     assert "not a ledger" in desk.refused("list", "--db", "notes.db")

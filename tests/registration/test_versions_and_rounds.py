@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from freezegun import freeze_time
@@ -74,13 +75,25 @@ def test_a_slip_mended_before_anyone_predicts_stops_failing_sweeps(desk):
 
 
 def test_a_library_that_moved_is_found_after_a_sync(desk, clock):
+    desk.sync(case(), case("DROPPED"))
     desk.sync(case())
     desk.facts({"2025-03-14": 101})
     shutil.move(desk.library, "moved")
     clock.move_to("2025-03-15")
     desk.run("settle", code=1)
     desk.run("sync", "moved")
-    assert desk.json("settle")["settled"] == 1
+    assert desk.json("settle")["settled"] == 2
+
+
+def test_a_version_reads_its_own_librarys_facts(desk, clock):
+    for folder, version, price in (("oil", case(), 70), ("gold", case(event=ABOVE_90), 2900)):
+        desk.library = Path(folder)
+        desk.sync(version)
+        desk.facts({"2025-03-14": price})
+        desk.register([{"probability": 0.5}])
+    clock.move_to("2025-03-15")
+    desk.run("settle")
+    assert [row["outcome"] for row in desk.json("list")] == [False, True]
 
 
 def open_round(desk, name="Q2", *options, as_of="2025-04-01", code=0):
@@ -102,6 +115,11 @@ def test_a_round_asks_the_relative_cases_again(desk, db, clock):
     assert len(desk.event("OIL", "--round", "Q2")["predictions"]) == 1
     assert (desk.event()["ends_on"], desk.event()["predictions"]) == ("2025-04-03", [])
     assert len(desk.json("list", "--round", "Q2")) == 2
+
+
+def test_a_round_does_not_renew_a_window_with_a_fixed_start(desk):
+    desk.cases(case(event={"maturity_window": {"start": "2025-03-04", "end": "P1M"}}))
+    assert open_round(desk)["events"] == 0
 
 
 def test_a_round_keeps_the_cases_and_versions_that_it_opened_with(desk):

@@ -1,5 +1,10 @@
 """From a service's reply, over HTTP, to an outcome that replays."""
 
+import json
+import sqlite3
+import zlib
+from base64 import b64encode
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -225,3 +230,54 @@ def test_a_key_reaches_no_output_evidence_or_ledger(desk, server, monkeypatch, c
     assert not any(
         key.encode() in file.read_bytes() for file in [Path("fineval.db"), *Path("saved").iterdir()]
     )
+
+
+def test_a_row_withdrawn_from_among_others_is_neither_brought_back_nor_passed_over(desk, clock):
+    clock.move_to("2025-03-10")
+    desk.facts(prices(90, 90) | {"2025-03-08": 900})
+    highest = {"type": "aggregate", "of": "max", "op": ">", "value": 100}
+    assert settle(desk, {"type": "file", "path": "facts/price.csv"}, highest) == "pending"
+    clock.move_to("2025-03-17")
+    desk.facts(prices(90, 90))
+    assert result(desk) == "review"
+
+
+@pytest.mark.parametrize(
+    ("close", "splits", "expected"),
+    [(480, {}, False), (55, {}, "review"), (55, {"2025-03-10": (10, 1)}, True)],
+)
+def test_a_kept_baseline_makes_no_false_crash(desk, server, clock, close, splits, expected):
+    clock.move_to("2025-03-04 12:00")
+    server.serve(replies.yahoo({"2025-03-03": 500}))
+    assert settle(desk, ACME, HIGHER) == "pending"
+    clock.move_to("2025-03-17")
+    server.serve(replies.yahoo({"2025-03-14": close}, splits=splits))
+    assert result(desk) == expected
+
+
+def test_a_kept_fetch_that_the_chain_does_not_vouch_for_is_not_used(desk, clock):
+    clock.move_to("2025-03-04")
+    desk.facts({"2025-03-03": 100})
+    assert settle(desk, {"type": "file", "path": "facts/price.csv"}, HIGHER) == "pending"
+    with closing(sqlite3.connect("fineval.db")) as ledger, ledger:
+        kept = json.loads(zlib.decompress(ledger.execute("SELECT content FROM kept").fetchone()[0]))
+        kept["replies"] = [b64encode(b"date,value\n2025-03-03,50\n").decode()]
+        ledger.execute("UPDATE kept SET content = ?", [zlib.compress(json.dumps(kept).encode())])
+    clock.move_to("2025-03-17")
+    desk.facts({"2025-03-14": 90})
+    assert result(desk) == "review"
+
+
+def test_a_prediction_made_after_a_market_closed_is_late_in_any_zone(desk, server, clock):
+    window = {"end": "2025-03-14", "timezone": "America/New_York"}
+    market = {"fact_source": {"type": "polymarket", "market": "7"}, "rule": {"type": "outcome"}}
+    server.serve(replies.polymarket(closed="2025-03-06 01:00:00+00"))
+    clock.move_to("2025-03-06 03:00")
+    desk.sync(case(event=market | {"maturity_window": window}))
+    desk.register([{"probability": 1}])
+    clock.move_to("2025-03-17")
+    assert result(desk) is True
+    assert desk.json("report")["agents"][0]["excluded"] == 1
+    desk.run("void", "OIL", *SIGNED)
+    desk.run("amend", "OIL", "--outcome", "yes", *SIGNED)
+    assert desk.json("report")["agents"][0]["excluded"] == 1

@@ -40,7 +40,7 @@ def test_a_series_is_fetched_and_stored_once_for_all_its_events(desk, db, server
     desk.sync(*(case(f"C{n}", as_of=f"2025-02-{n % 28 + 1}", event=ACME) for n in range(600)))
     assert desk.json("settle")["settled"] == 600
     assert len(server.requests) == 1
-    assert count(db, tables.blob) == 2  # The reply, and what was asked.
+    assert count(db, tables.blob) == 3  # The reply, what was asked, and that it was kept.
 
 
 def test_different_services_are_asked_at_the_same_time(desk, server):
@@ -219,3 +219,21 @@ def test_sources_are_listed_and_a_misspelt_setting_is_refused(desk, monkeypatch)
     message = desk.refused("sources")
     assert "sources.fred.apikey: unknown key" in message
     assert "secret" not in message
+
+
+@pytest.mark.parametrize(
+    ("at_fault", "expected"),
+    [("2025-03-14,101\n", True), ("2025-03-03,100\n2025-03-14,101\n2025-03-14,99\n", False)],
+    ids=["no baseline", "two values"],
+)
+def test_the_first_fetch_outlasts_a_review_unless_it_caused_it(desk, at_fault, expected):
+    desk.sync(case(event={"rule": {"type": "change", "op": ">", "value": 0}}))
+    desk.facts("date,value\n" + at_fault)
+    desk.run("settle", code=1)
+    head = desk.json("checkpoint")
+    desk.run("settle", code=1)
+    assert desk.json("checkpoint") == head
+    desk.facts({"2025-03-03": 100, "2025-03-14": 99})
+    desk.run("settle")
+    assert desk.event()["outcome"] is expected
+    desk.run("verify")

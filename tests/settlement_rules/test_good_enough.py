@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from settlement_rules import CorporateAction
-from tests.settlement_rules.asking import ask, day, rule, series, verdict, weekdays
+from tests.settlement_rules.asking import ask, day, other, rule, series, verdict, weekdays
 
 VALUE, HIGHER, NEVER = rule("value"), rule("change", ">", 0), rule("touch", ">", 999)
 MOVE = rule("change", "==", 1, unit="absolute")
@@ -187,3 +187,12 @@ def test_prices_are_in_the_shares_of_as_of(values, actions, adjust, expected):
 
 def test_a_total_return_needs_a_source_that_lists_dividends():
     assert ask(VALUE, {7: 1}, adjust="total_return").cause == "price_basis"
+
+
+@pytest.mark.parametrize(("end", "holidays", "expected"), [(7, [7], "wait"), (9, [], True)])
+def test_a_benchmark_may_trade_on_the_exchanges_holidays(end, holidays, expected):
+    last = 6 if holidays else 7
+    question = rule("outperform", ">", 0, benchmark=other("abroad"))
+    terms = {"end": end, "sessions": weekdays(holidays=holidays)}
+    found = ask(question, {3: 1, last: 2}, others={"abroad": {3: 1, last: 1}}, **terms)
+    assert verdict(found) == expected
