@@ -11,7 +11,7 @@ from calibration.answers.sheet import NAMING_COLUMNS, RUN_FIELDS, Answer, is_quo
 from calibration.errors import InputError
 from calibration.intake.columns import AGENT, identifier, open_table, read_run
 from fact_sources.tables import Column, Table, narrow, parse_date, parse_number, trim
-from fact_sources.tables.dates import possible_orders
+from fact_sources.tables.dates import parse_period, possible_orders
 from fact_sources.tables.numbers import proven_marks
 
 _COLUMNS = (
@@ -75,13 +75,16 @@ def _answer_meant(among: Sequence[Answer], named: Sequence[str], quote: str) -> 
 
 
 def _times(table: Table) -> list[str]:
-    """Days in ISO form. Periods, and words that are neither, stay for the check to speak of."""
+    """Days in ISO form. Periods stay, and so do words such as "lately", which are unverifiable."""
     orders = possible_orders(table.cells("time"))
 
     def spell(text: str) -> str:
-        with suppress(ValueError):
+        try:
             return parse_date(text, orders=orders).isoformat()
-        return text
+        except ValueError:
+            if parse_period(text) or any(map(str.isalpha, text)):
+                return text
+            raise
 
     return table.text("time", spell)
 

@@ -123,6 +123,12 @@ def test_chinese_headers_a_unit_column_and_decimal_commas(desk, series):
     assert "row 3: matches no answer" in faults
 
 
+@pytest.mark.parametrize(("time", "cause"), [("45719", "day number"), ("03/02/2025", "ambiguous")])
+def test_a_date_in_doubt_is_refused(desk, series, time, cause):
+    command = files(desk, ("US", time, "rate", "4.25"), as_of="2025-03-03")
+    assert cause in desk.refused(*command, "--series", series)
+
+
 def test_a_claim_that_the_answer_never_made_is_discarded(desk, series):
     command = files(desk, WRONG, answer="别的话", as_of="2025-03-03")
     result = desk.json(*command, "--series", series, code=1)
