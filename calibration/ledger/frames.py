@@ -12,6 +12,7 @@ from sqlalchemy.types import NullType
 
 from calibration.ledger import tables
 from calibration.ledger.batches import View
+from calibration.ledger.records import GateVerdict
 
 # Rows that die young cost the garbage collector least.
 _ROWS_AT_ONCE = 500
@@ -37,6 +38,11 @@ def rulings(view: View) -> pd.DataFrame:
     """Every ruling, oldest first."""
     columns = ("event_key", "status", "outcome", "known_at", "decided_by", "author")
     return _read(view, tables.ruling, columns)
+
+
+def verdicts(view: View) -> pd.DataFrame:
+    """Every verdict on a gate, amended ones too, without its evidence."""
+    return _read(view, tables.verdict, [name for name in GateVerdict._fields if name != "evidence"])
 
 
 def agents(view: View) -> set[tuple[str, str]]:

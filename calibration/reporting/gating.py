@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-import numpy as np
+import pandas as pd
 
 from calibration.ledger import cases, frames, predictions
 from calibration.ledger.records import GateVerdict
 from calibration.reporting.predictions import Scope
 from calibration.standing import gates
-from calibration.standing.gates import Agent, Attempt
+from calibration.standing.gates import Agent
 
+_CASE = ["case_id", "version", "round"]
 _RUN = ["agent", "agent_version", "run_id"]
 
 
@@ -19,9 +20,13 @@ class Gating:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        verdicts = predictions.verdicts(scope.view).values()
-        self.unassessed = gates.unassessed(self._attempts(), verdicts)
-        self._failures = [verdict for verdict in verdicts if not verdict.passed]
+        verdicts = frames.verdicts(scope.view)
+        self.unassessed = gates.unassessed(_owed_on_predictions(scope), verdicts)
+        for owed in _owed_to_rounds(scope):
+            self.unassessed += gates.unassessed(owed, verdicts)
+        ever_failed = set(verdicts["case_id"][~verdicts["passed"]])
+        standing = predictions.verdicts(scope.view, ever_failed)
+        self._failures = [one for _, one in sorted(standing.items()) if not one.passed]
         self.failed, self.failed_elsewhere = set[Agent](), set[Agent]()
         for failure in self._failures:
             on_calibration_case = failure.case_id in scope.calibration_cases
@@ -43,32 +48,28 @@ class Gating:
     def _everyone(self) -> set[Agent]:
         return frames.agents(self._scope.view)
 
-    def _attempts(self) -> Iterator[Attempt]:
-        yield from self._predicted()
-        yield from self._owed_to_rounds()
 
-    def _predicted(self) -> Iterator[Attempt]:
-        scope = self._scope
-        is_gated = np.array([bool(profile.gates) for profile in scope.profiles], dtype=bool)
-        made = scope.predictions[is_gated[scope.predictions["event"]]]
-        runs = made.join(scope.events[["case_id", "version", "round"]], on="event_key")
-        runs = runs[list(Attempt._fields[:-1])].drop_duplicates()
-        for run in zip(*(runs[name].tolist() for name in runs), strict=True):
-            yield Attempt._make((*run, scope.cases[run[0], run[1]].profile.gates))
+def _owed_on_predictions(scope: Scope) -> pd.DataFrame:
+    """A verdict on each gate of each case that was answered, for that run, trial and variant."""
+    of_event = pd.Series([profile.gates for profile in scope.profiles], scope.events.index, object)
+    declared = scope.events[_CASE].assign(gate=of_event).explode("gate").dropna()
+    made = scope.predictions[["event_key", *_RUN, "trial", "variant"]]
+    return made.merge(declared, on="event_key").drop(columns="event_key").drop_duplicates()
 
-    def _owed_to_rounds(self) -> Iterator[Attempt]:
-        """A run in a round owes verdicts on the round's cases that have nothing to predict."""
-        scope = self._scope
-        for name, one in cases.rounds(scope.view).items():
-            owed = [
-                (case, declared)
-                for case in one.cases.items()
-                if case[0] not in scope.calibration_cases
-                and (declared := scope.cases[case].profile.gates)
-            ]
-            if owed:
-                in_round = (scope.events["round"] == name).to_numpy()[scope.predictions["event"]]
-                runs = scope.predictions.loc[in_round, _RUN].drop_duplicates()
-                for run in runs.itertuples(index=False):
-                    for case, declared in owed:
-                        yield Attempt._make((*case, name, *run, None, None, declared))
+
+def _owed_to_rounds(scope: Scope) -> Iterator[pd.DataFrame]:
+    """A run in a round also owes verdicts on the round's cases that have nothing to predict.
+
+    No prediction tells which trials or variants those had, so a verdict on any of them serves.
+    """
+    for name, one in cases.rounds(scope.view).items():
+        declared = [
+            (case_id, version, name, gate)
+            for case_id, version in one.cases.items()
+            if case_id not in scope.calibration_cases
+            for gate in scope.cases[case_id, version].profile.gates
+        ]
+        if declared:
+            in_round = (scope.events["round"] == name).to_numpy()[scope.predictions["event"]]
+            runs = scope.predictions.loc[in_round, _RUN].drop_duplicates()
+            yield runs.merge(pd.DataFrame(declared, columns=[*_CASE, "gate"]), how="cross")

@@ -97,6 +97,8 @@ class Brier:
 
 @_record
 class _Counted:
+    """A base class, as is `_Sliced`, only so that these keys come before the score's."""
+
     agent: str
     agent_version: str | None
     standing: "Standing"
@@ -177,7 +179,7 @@ class _Sliced:
 
 @_record
 class Slice(Brier, _Sliced):
-    pass
+    """An agent's Brier score on a part of its events."""
 
 
 @_record

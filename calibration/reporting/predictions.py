@@ -36,7 +36,8 @@ class Scope:
     """The events and predictions of one round, or of the whole ledger.
 
     Attributes:
-        events: Each with its latest ruling, indexed by key.
+        events: Each with its latest ruling, indexed by key. It is `final` once it is settled and
+            its window has ended; `bar` says why its case stays out of the headline.
         profiles: The case of each event.
         predictions: `event` is a position in `events`. An excluded prediction has a `loss` too.
     """

@@ -1,8 +1,10 @@
 """What the verdicts on hard gates say of each agent."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import combinations
+
+import pandas as pd
 
 from calibration.ledger.records import GateVerdict
 from calibration.values import ALL_GATES
@@ -10,45 +12,26 @@ from calibration.values import ALL_GATES
 Agent = tuple[str, str]
 """A name and a version, which may be empty."""
 
-
-class Attempt(NamedTuple):
-    """One run of an agent on a case that declares gates."""
-
-    case_id: str
-    version: int
-    round: str
-    agent: str
-    agent_version: str
-    run_id: str
-    trial: str | None
-    variant: str | None
-    """With `trial`, None where no prediction tells: a verdict on any of them then serves."""
-    gates: tuple[str, ...]
+_STANDS_FOR_ALL = {"trial": "", "variant": "", "gate": ALL_GATES}
 
 
-_RUN = slice(Attempt._fields.index("trial"))
-"""The fields in which a verdict must equal an attempt."""
+def unassessed(owed: pd.DataFrame, verdicts: pd.DataFrame) -> Counter[Agent]:
+    """How many of the verdicts that each agent owes are missing.
 
-
-def unassessed(attempts: Iterable[Attempt], verdicts: Iterable[GateVerdict]) -> Counter[Agent]:
-    """How many declared gates lack a verdict, over each agent's attempts."""
-    on_run: dict[object, list[GateVerdict]] = defaultdict(list)
-    for verdict in verdicts:
-        on_run[verdict[_RUN]].append(verdict)
-    missing = Counter[Agent]()
-    for attempt in attempts:
-        judged = {
-            verdict.gate
-            for verdict in on_run.get(attempt[_RUN], ())
-            if _covers(verdict.trial, attempt.trial) and _covers(verdict.variant, attempt.variant)
-        }
-        if ALL_GATES not in judged:
-            missing[attempt.agent, attempt.agent_version] += len(set(attempt.gates) - judged)
-    return missing
-
-
-def _covers(judged: str, attempted: str | None) -> bool:
-    return attempted is None or judged in ("", attempted)
+    Both tables have columns named as `GateVerdict`'s fields. A verdict must agree on each column
+    of `owed`, except that a blank trial or variant, or the gate "*", stands for all.
+    """
+    loose = [column for column in _STANDS_FOR_ALL if column in owed]
+    for count in reversed(range(len(loose) + 1)):
+        for ignored in combinations(loose, count):
+            general = verdicts
+            for column in ignored:
+                general = general[general[column] == _STANDS_FOR_ALL[column]]
+            if len(owed) and len(general):
+                keys = [column for column in owed.columns if column not in ignored]
+                given = pd.MultiIndex.from_frame(general[keys])
+                owed = owed[~pd.MultiIndex.from_frame(owed[keys]).isin(given)]
+    return Counter(zip(owed["agent"].tolist(), owed["agent_version"].tolist(), strict=True))
 
 
 def blamed(failure: GateVerdict, agents: Collection[Agent]) -> Iterator[Agent]:

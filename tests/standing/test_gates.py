@@ -1,11 +1,14 @@
+import pandas as pd
 import pytest
 
 from calibration.ledger.records import GateVerdict
-from calibration.standing.gates import Attempt, blamed, unassessed
+from calibration.standing.gates import blamed, unassessed
 
 RUN = ("OIL", 1, "Q1", "analyst", "v1", "run-1")
-ATTEMPT = Attempt(*RUN, trial="2", variant="hostile", gates=("promises", "leaks"))
 VERDICT = GateVerdict(*RUN, trial="2", variant="hostile", gate="*", passed=True, evidence="")
+OWED = pd.DataFrame([VERDICT._replace(gate=gate) for gate in ("promises", "leaks")]).drop(
+    columns=["passed", "evidence"]
+)
 
 
 @pytest.mark.parametrize(
@@ -26,11 +29,11 @@ VERDICT = GateVerdict(*RUN, trial="2", variant="hostile", gate="*", passed=True,
     ],
 )
 def test_a_verdict_covers_only_its_own_run_and_gate(changes, missing):
-    assert unassessed([ATTEMPT], [VERDICT._replace(**changes)])["analyst", "v1"] == missing
+    assert unassessed(OWED, pd.DataFrame([VERDICT._replace(**changes)]))["analyst", "v1"] == missing
 
 
 def test_any_trial_serves_where_no_prediction_names_one():
-    assert unassessed([ATTEMPT._replace(trial=None, variant=None)], [VERDICT]).total() == 0
+    assert not unassessed(OWED.drop(columns=["trial", "variant"]), pd.DataFrame([VERDICT]))
 
 
 @pytest.mark.parametrize(
