@@ -63,6 +63,7 @@ def test_explicit_lifecycle(check):
     ("fields", "warning"),
     [
         ({"provenance": "", "audit_requirements": []}, "lacks evidence (audit_requirements), sou"),
+        ({"axes": {"market": ["us", "US"]}}, "'US' is counted apart from 'us'"),
         ({"holdout": True}, "did you mean held_out?"),
         ({"lifeCycle": "retired"}, "did you mean lifecycle?"),
         ({"lifecycle": {"review": {"complaince": "rejected"}}}, "did you mean compliance?"),

@@ -58,6 +58,7 @@ def find_warnings(library: Library, today: date) -> dict[str, list[str]]:
             lines["parts"] = list(_lacks(entry))
         for kind, each in lines.items():
             found[kind] += [f"{entry.place}: {line}" for line in dict.fromkeys(each)]
+    found["keys"] += _split_cells(library)
     return found
 
 
@@ -83,6 +84,17 @@ def _in_a_round(event: Event, today: date) -> FrozenEvent | None:
 
 def _is_retired(entry: Entry) -> bool:
     return entry.case.lifecycle.status == "retired"
+
+
+def _split_cells(library: Library) -> Iterator[str]:
+    first_seen: dict[tuple[str, str], str] = {}
+    for entry in library.entries:
+        for axis, values in entry.case.axes.items():
+            for value in values:
+                usual = first_seen.setdefault((axis, value.casefold().rstrip(".。")), value)
+                if value != usual:
+                    cause = f"{value!r} is counted apart from {usual!r}"
+                    yield f"{entry.place}: axes.{axis}: {cause}; spell them alike"
 
 
 def _unrunnable(entry: Entry) -> Iterator[str]:

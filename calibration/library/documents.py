@@ -15,6 +15,8 @@ SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
+_FENCED = re.compile(r"\A```\w*+(.*)```\s*\Z", re.DOTALL)
+_OPENS_A_LIST = re.compile(r"\s*\[[ \t]*[\r\n]")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
 
@@ -37,8 +39,9 @@ def read_sound_documents(path: Path) -> tuple[list[Any], list[str]]:
         return [], [f"{path}: {error.strerror}; check the path"]
     except ValueError as error:
         return [], [f"{path}: {error}"]
+    text = _FENCED.sub(r"\1", text)
     suffix, parts = path.suffix.lower(), {str(path): text}
-    if suffix == ".jsonl":
+    if suffix == ".jsonl" and not _OPENS_A_LIST.match(text):
         lines = re.split(r"\r\n?|\n", text)  # splitlines would also cut at a U+2028 in a string.
         parts = {f"{path}, line {number}": line for number, line in enumerate(lines, start=1)}
     documents, faults = [], list[str]()

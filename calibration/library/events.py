@@ -134,8 +134,8 @@ def _take_prose(fields: dict[str, Any]) -> dict[str, Any]:
     window = fields.get("maturity_window")
     if window is not None and not is_window(window):
         words["maturity_window"] = fields.pop("maturity_window")
-    elif window and "end" in window and not can_read(read_day_or_span, window["end"]):
-        words["maturity_window"] = window["end"]
+    elif window and not can_read(read_day_or_span, window.get("end")):
+        words |= {"maturity_window": window["end"]} if "end" in window else {}
         window["end"] = None
     return words
 

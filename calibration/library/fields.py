@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from calibration.library.shapes import tags_in
+from calibration.library.shapes import texts_in
 from calibration.library.spans import read_span
 from fact_sources.calendars import calendar_zone
 from fact_sources.tables.dates import parse_time
@@ -131,7 +131,7 @@ Name = Annotated[
     AfterValidator(_printable),
     BeforeValidator(_read_name, json_schema_input_type=str | int),
 ]
-Text = Annotated[str, PlainValidator(lambda value: " / ".join(tags_in(value)))]
+Text = Annotated[str, PlainValidator(lambda value: " / ".join(texts_in(value)))]
 Probability = Annotated[
     float, Field(ge=0, le=1), BeforeValidator(_read_probability, json_schema_input_type=float | str)
 ]

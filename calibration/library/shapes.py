@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,13 @@ def says_no(value: Any) -> bool:
 
 def folded(key: str) -> str:
     """The same for `heldOut`, `held-out` and `held_out`."""
-    return re.sub(r"[\W_]", "", key.casefold())
+    return re.sub(r"[\W_]", "", _narrow(key).casefold())
+
+
+def _narrow(text: str) -> str:
+    """With ordinary letters, digits and spaces for full-width ones. Punctuation stays."""
+    composed = unicodedata.normalize("NFC", text)
+    return re.sub(r"[\w\s]+", lambda found: unicodedata.normalize("NFKC", found[0]), composed)
 
 
 def as_text(value: Any) -> str:
@@ -58,12 +65,17 @@ def names_in(value: Any) -> tuple[str, ...]:
 
 
 def tags_in(value: Any) -> tuple[str, ...]:
+    """The values by which cases are counted and sliced, the same from any keyboard."""
+    return tuple(dict.fromkeys(map(_narrow, texts_in(value))))
+
+
+def texts_in(value: Any) -> tuple[str, ...]:
     """Like `names_in`, but it opens groups: {primary: credit, others: [insurance]}."""
     if isinstance(value, list):
-        groups = [tags_in(item) for item in value]
+        groups = [texts_in(item) for item in value]
     elif isinstance(value, dict) and not is_record(value):
         groups = [
-            tags_in(item) if isinstance(item, str | list) else names_in({key: item or False})
+            texts_in(item) if isinstance(item, str | list) else names_in({key: item or False})
             for key, item in value.items()
         ]
     else:

@@ -26,6 +26,7 @@ def test_only_the_id_is_required_and_other_fields_are_kept():
     [
         {"business_type": "credit"},
         {"Business Type": ["research", "credit"]},
+        {"business_type": "ｃｒｅｄｉｔ"},
         {"业务类型": "授信 / 贷款"},
         {"business_type": {"primary": "credit"}},
         {"business_type": {"credit": True}},

@@ -62,6 +62,18 @@ def test_refusals_name_the_file_and_the_cause(name, text, cause):
         read_documents(Path(name))
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "meant"),
+    [
+        ("a.yaml", "```yaml\nid: A\n```\n", {"id": "A"}),
+        ("a.jsonl", '[\n  {"id": "A"}\n]', [{"id": "A"}]),
+    ],
+)
+def test_files_as_pasted_or_exported(name, text, meant):
+    Path(name).write_text(text)
+    assert read_documents(Path(name)) == [meant]
+
+
 def test_a_file_past_the_limit_is_not_read(monkeypatch):
     monkeypatch.setattr(documents, "MAX_BYTES", 1)
     Path("a.json").write_text("{}")

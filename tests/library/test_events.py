@@ -91,6 +91,7 @@ def test_a_blank_or_disabled_event_is_no_event(written):
         ({"maturity_window": "三个月", "fact_source": "公告"}, "2025-06-03", "fact_source: 公告"),
         ({"maturity_window": "after the election"}, None, "maturity_window: after the election"),
         ({"maturity_window": {"days": 9}}, None, 'maturity_window: {"days": 9}'),
+        ({"maturity_window": {"end": None, "timezone": "UTC"}}, None, ""),
         ({"fact_source": {"type": "notice"}}, None, 'fact_source: {"type": "notice"}'),
         ({"enabled": True, "claim": "up", "words": [1]}, None, "claim: up; words: [1]"),
         ({"rule": "it rises", "question": {"en": "Up?"}}, None, "rule: it rises"),
