@@ -46,7 +46,7 @@ def test_identical_forecasts_have_no_interval(desk):
     study(desk, [*map(numbered, range(30))], rows)
     (pair,) = desk.json("report")["comparisons"]
     assert (pair["difference"], pair["ci"], pair["no_interval"]) == (0, None, "no_variation")
-    assert "No agent can be called better than another" in desk.run("report").stdout
+    assert "None of the comparisons shows one agent to be better" in desk.run("report").stdout
 
 
 def test_versions_of_a_case_are_never_compared(desk):
