@@ -15,8 +15,6 @@ from calibration.audit import Verified
 from calibration.errors import InputError
 from calibration.intake import Intake, read_predictions, read_verdicts
 from calibration.ledger import Batch, Ledger
-from calibration.ledger.cases import put_in_force
-from calibration.ledger.history import present
 from calibration.library import Library
 from calibration.registration import Admission, Receipt, register_predictions, register_verdicts
 from calibration.reporting.model import Report
@@ -24,7 +22,7 @@ from calibration.settings import Settings, load_settings
 from calibration.settlement.sweep import Progress, Swept, sweep
 from calibration.syncing import Synced
 from calibration.values import Status
-from calibration.workspace import Db, opened, write
+from calibration.workspace import Db, opened, reportable, write
 from fact_sources.http import Http
 
 if TYPE_CHECKING:
@@ -137,17 +135,11 @@ def report(
     """The report as it stands now, or as it stood at `as_of` (in UTC, unless it has a zone)."""
     from calibration.reporting.building import build_report  # It loads pandas and SciPy.
 
-    with opened(db, settings, absent="warn") as (ledger, settings):
-        # Under the lock, every batch stamped by now is complete, so this report can be made again.
-        with ledger.write("policy") as batch:
-            if as_of is None:
-                put_in_force(batch, settings.standing)
-            now = present(batch)
-        moment = clock.in_zone(as_of, "UTC") if as_of else now
-        if moment > now:
-            raise InputError(f"--as-of: {moment} is in the future; give a past time, or none")
-        with ledger.read(moment) as view:
-            return build_report(view, round_name=round, by=by, reference=reference, public=public)
+    with (
+        opened(db, settings, absent="warn") as (ledger, settings),
+        reportable(ledger, settings, as_of) as view,
+    ):
+        return build_report(view, round_name=round, by=by, reference=reference, public=public)
 
 
 def scores(

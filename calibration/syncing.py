@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from calibration import clock
 from calibration.errors import InputError
 from calibration.ledger import Batch, cases, events, predictions
+from calibration.ledger.records import EventRecord
 from calibration.library import Case, Entry, Library, read_library
 
 
@@ -61,7 +62,9 @@ def sync(batch: Batch, library: Library, *, reason: str = "") -> Synced:
                 events.NewEvent(case.id, version, event_id, "", frozen)
                 for event_id, frozen in entry.events.items()
             ]
-    _void_unused_events(batch, list(result.new_versions))
+    replaced = events.load(batch, case_ids=result.new_versions)
+    result.notes += _lost_terms(replaced, new_events)
+    _void_unused_events(batch, replaced)
     cases.add_revisions(batch, revisions + _moved_along(of_version, revisions, library))
     events.add(batch, new_events)
     result.events_added = len(new_events)
@@ -91,9 +94,19 @@ def _changed_parts(last: cases.Revision, entry: Entry) -> str:
     return ", ".join(part for part, now in entry.case.substance().items() if before[part] != now)
 
 
-def _void_unused_events(batch: Batch, case_ids: list[str]) -> None:
+def _lost_terms(replaced: list[EventRecord], new: list[events.NewEvent]) -> list[str]:
+    had_source = {
+        (old.case_id, old.version + 1, old.event_id) for old in replaced if old.frozen.series
+    }
+    return [
+        f"{one.case_id}: version {one.version} has no source any more; was --overlay left out?"
+        for one in new
+        if one[:3] in had_source and not one.frozen.series
+    ]
+
+
+def _void_unused_events(batch: Batch, replaced: list[EventRecord]) -> None:
     """Nobody can predict on a replaced version, so a slip mended in time need not haunt sweeps."""
-    replaced = events.load(batch, case_ids=case_ids)
     used = {row.event_key for row in predictions.on_events(batch, [one.key for one in replaced])}
     unused = [one for one in replaced if not (one.key in used or one.round or one.is_decided)]
     why = "replaced by a new version before anyone predicted"

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from calibration import clock
 from calibration.errors import InputError
-from calibration.ledger import Batch, Ledger, cases
+from calibration.ledger import Batch, Ledger, View, cases, history
 from calibration.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,21 @@ def opened(
         if absent == "warn" and not ledger.exists:
             log.warning("there is no ledger at %s yet, so it reads as empty", ledger.name)
         yield ledger, settings
+
+
+@contextmanager
+def reportable(ledger: Ledger, settings: Settings, as_of: datetime | None) -> Iterator[View]:
+    """The ledger now or at `as_of` (in UTC, unless it has a zone), as it can be seen again."""
+    # Under the lock, every batch stamped by now is complete.
+    with ledger.write("policy") as batch:
+        if as_of is None:
+            cases.put_in_force(batch, settings.standing)
+        now = history.present(batch)
+    moment = clock.in_zone(as_of, "UTC") if as_of else now
+    if moment > now:
+        raise InputError(f"--as-of: {moment} is in the future; give a past time, or none")
+    with ledger.read(moment) as view:
+        yield view
 
 
 def write(

@@ -54,7 +54,7 @@ def export(
     Example: fineval calibrate export > predictions.csv
              fineval calibrate export --public --output published/
     """
-    from calibration import clock, exporting, workspace
+    from calibration import exporting, workspace
     from calibration.spreadsheets import write_whole
 
     path = Path(target) if target and target != "-" else None
@@ -66,11 +66,12 @@ def export(
     suffix = path.suffix.lower() if path and not is_folder else ".csv"
     if not (chosen := file_format or _FORMAT_OF_SUFFIX.get(suffix)):
         raise InputError(f"--output: export writes no {suffix}; use .csv or .jsonl, or --format")
-    moment = clock.in_zone(options.moment("--as-of", as_of), "UTC") if as_of else None
-    if moment and moment > clock.now():
-        raise InputError(f"--as-of: {moment} is in the future; give a past time, or none")
+    moment = options.moment("--as-of", as_of) if as_of else None
     names = exporting.TABLES if is_folder and table in (None, "all") else [table or "predictions"]
-    with workspace.opened(db, absent="refuse") as (ledger, _), ledger.read(moment) as view:
+    with (
+        workspace.opened(db, absent="refuse") as opened,
+        workspace.reportable(*opened, moment) as view,
+    ):
         tables = {
             name: exporting.export(view, name, round_name=round_name, public=public)
             for name in names

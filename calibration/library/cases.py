@@ -94,8 +94,11 @@ class Case(OpenModel):
                 raise ValueError(f"closes_at: it is before as_of, {self.as_of}; move it later")
             return freeze(event, self.as_of)
         if not needs_as_of(event):
-            asked_on = min(today, event.fixed_end - DAY) if event.fixed_end else today
-            return freeze(event, asked_on)
+            # Asked no later than the window's eve, so that waiting into it is still stale.
+            fixed = (event.maturity_window.start, event.fixed_end)
+            return freeze(
+                event, min([today, *(day - DAY for day in fixed if isinstance(day, date))])
+            )
         if event.is_relative:
             return None
         raise ValueError("rule: it measures from as_of; add initial_environment.as_of")

@@ -55,6 +55,7 @@ def freeze(event: Event, as_of: date, *, deadline: datetime | None = None) -> Fr
     elif event.rule and forecast_kind(event.rule) != "binary":
         raise ValueError(f"maturity_window: the rule {event.rule.type} needs one; add it")
     automatic = [source for source in terms.sources() if source.type != MANUAL] if terms else []
+    reference = event.reference_probability
     return FrozenEvent(
         question=event.question,
         kind=forecast_kind(event.rule) if event.rule else "binary",
@@ -67,7 +68,7 @@ def freeze(event: Event, as_of: date, *, deadline: datetime | None = None) -> Fr
         states_deadline=stated is not None,
         spans_window=bool(terms and terms.spans_window),
         cluster=event.cluster,
-        reference_probability=event.reference_probability,
+        reference_probability=None if reference is None else abs(reference),  # SQLite has no -0.0.
         series=automatic[0].name if automatic else None,
         terms=terms.model_dump_json(exclude_none=True) if terms else None,
         source_note=event.words,

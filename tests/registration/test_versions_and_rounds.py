@@ -190,3 +190,22 @@ def test_a_verdict_is_about_the_version_that_the_run_answered(desk):
     desk.register([{"probability": 0.5}])
     desk.sync(case(never_allowed_actions=["no_leaks"]))
     assert gates(desk)["warnings"] == []
+
+
+def test_a_sync_that_drops_an_events_source_asks_after_the_overlay(desk):
+    desk.sync(case())
+    [note] = desk.sync(case() | {"calibration_event": "Is it above 100?"})["notes"]
+    assert "--overlay" in note
+
+
+def test_without_as_of_a_prediction_deep_into_a_window_is_still_stale(desk):
+    window = {"start": "2025-01-01", "end": "2025-03-31"}
+    mean = {"type": "aggregate", "of": "mean", "op": ">", "value": 1}
+    desk.sync(
+        case(
+            as_of=None,
+            event={"maturity_window": window, "rule": mean, "reference_probability": -0.0},
+        )
+    )
+    assert "stale" in desk.register([{"probability": 0.5}]).stderr
+    desk.run("verify")
