@@ -45,12 +45,6 @@ def verdicts(view: View) -> pd.DataFrame:
     return _read(view, tables.verdict, [name for name in GateVerdict._fields if name != "evidence"])
 
 
-def agents(view: View) -> set[tuple[str, str]]:
-    """Every agent and version that has predicted in this view."""
-    query = view.select(tables.prediction, "agent", "agent_version").order_by(None).distinct()
-    return {(agent, version) for agent, version in view.connection.execute(query)}
-
-
 def _read(view: View, table: Table, names: Iterable[str]) -> pd.DataFrame:
     columns = {name: _Column(_NUMBERS.get(type(table.c[name].type))) for name in names}
     # NumPy converts a column at a time, which is faster than SQLAlchemy's cell at a time.

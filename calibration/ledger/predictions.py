@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import select
-
 from calibration.ledger import tables
 from calibration.ledger.batches import Batch, View
 from calibration.ledger.records import GateVerdict, NewPrediction, Signature
@@ -30,7 +28,7 @@ def on_events(view: View, keys: Collection[int]) -> list[NewPrediction]:
 
 def agents(view: View) -> set[tuple[str, str]]:
     """Every agent and version that has predicted."""
-    query = select(tables.prediction.c.agent, tables.prediction.c.agent_version).distinct()
+    query = view.select(tables.prediction, "agent", "agent_version").order_by(None).distinct()
     return {(agent, version) for agent, version in view.connection.execute(query)}
 
 

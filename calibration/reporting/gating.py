@@ -46,7 +46,7 @@ class Gating:
 
     @cached_property
     def _everyone(self) -> set[Agent]:
-        return frames.agents(self._scope.view)
+        return predictions.agents(self._scope.view)
 
 
 def _owed_on_predictions(scope: Scope) -> pd.DataFrame:
