@@ -1,0 +1,93 @@
+"""The commands and code in the docs run, and their links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    found = re.findall(rf"^```{language}\n(.*?)^```$", text, flags=re.MULTILINE | re.DOTALL)
+    assert found
+    return "".join(found)
+
+
+def run(*command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        command, env=os.environ | {"PATH": path}, capture_output=True, text=True, timeout=600
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
+def test_the_readme(page):
+    assert "192 settlements replayed alike" in run("bash", "-ec", blocks(page, "sh"))
+    assert "已登记，待结算" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_the_tutorial(desk):
+    assert blocks("docs/tutorial.md", "text") in run(
+        "bash", "-ec", blocks("docs/tutorial.md", "sh")
+    )
+    report = desk.json("report")
+    standings = {agent["agent"]: agent["standing"] for agent in report["agents"]}
+    assert standings == {"agent-a": "observed", "agent-b": "observed", "agent-c": "gate_failed"}
+    assert [row["action"] for row in report["corrections"]] == ["attested", "corrected"]
+    assert {row["round"] for row in report["pending"]} == {"first"}
+
+
+def test_the_python_page():
+    assert "standing" in run(sys.executable, "-c", blocks("docs/python.md", "python"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def commands(command):
+    yield command
+    for below in getattr(command, "commands", {}).values():
+        yield from commands(below)
+
+
+def test_every_commands_help_has_an_example():
+    found = list(commands(typer.main.get_command(app)))
+    assert len(found) > 25
+    assert [one.name for one in found if "Example: fineval calibrate" not in one.help] == []
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, cli; print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", script).split())
+    assert loaded.isdisjoint({"numpy", "pandas", "pydantic", "sqlalchemy", "httpx"})
+
+
+def test_version_and_shell_completion(monkeypatch):
+    assert re.fullmatch(r"fineval calibrate \d+\.\d+\.\d+\n", run("fineval", "--version"))
+    monkeypatch.setenv("_FINEVAL_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", "fineval calibrate reg")
+    monkeypatch.setenv("COMP_CWORD", "2")
+    assert run("fineval").split() == ["register"]
