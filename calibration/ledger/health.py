@@ -1,14 +1,17 @@
 """How the ledger is faring, worked out by the database so that no event has to be loaded.
 
-These queries read the present, whatever moment the view was opened at.
+These queries read the present, whatever moment the view was opened at. They avoid a `max(id)` for
+each event, which turns quadratic on a freshly loaded PostgreSQL table with no statistics.
 """
 
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import JSON, ColumnElement, FromClause, Table, case, cast, func, select, type_coerce
+from sqlalchemy import JSON, ColumnElement, Table, case, cast, func, select, type_coerce
 
 from calibration import clock
+from calibration.ledger import queue
 from calibration.ledger.batches import View
 from calibration.ledger.tables import event, event_terms, prediction, ruling, work
 from calibration.values import UNSETTLED, Status
@@ -17,7 +20,6 @@ from calibration.values import UNSETTLED, Status
 class Stuck(NamedTuple):
     """An event that is overdue or under review."""
 
-    key: int
     case_id: str
     event_id: str
     version: int
@@ -29,21 +31,26 @@ class Stuck(NamedTuple):
 
 
 def status_counts(view: View) -> dict[Status, int]:
-    statuses = select(_status(view)).select_from(_events_today()).subquery()
+    statuses = select(_status(view)).select_from(event_terms).where(_terms_in_force()).subquery()
     query = select(statuses.c.status, func.count()).group_by(statuses.c.status)
     return dict(view.connection.execute(query).all())
 
 
 def prediction_count(view: View) -> int:
-    return view.connection.scalar(select(func.max(prediction.c.id))) or 0  # Ids have no gaps.
+    return _count(view, prediction)
+
+
+def changes_to_events(view: View) -> int:
+    """A number that grows whenever an event is added, amended or ruled on."""
+    return _count(view, event_terms) + _count(view, ruling)
 
 
 def stuck_events(view: View) -> list[Stuck]:
-    names = (event.c.id, event.c.case_id, event.c.event_id, event.c.version, event.c.round)
+    names = (event.c.case_id, event.c.event_id, event.c.version, event.c.round)
     query = (
-        select(*names, _status(view), event_terms.c.ends_on, ruling.c.reason)
-        .select_from(_events_today())
-        .where(_status(view).in_(["overdue", "review"]))
+        select(*names, _status(view), event_terms.c.ends_on, _latest(ruling.c.reason))
+        .join_from(event, event_terms)
+        .where(_terms_in_force(), _status(view).in_(["overdue", "review"]))
         .order_by(event.c.id)
     )
     return [Stuck._make(row) for row in view.connection.execute(query)]
@@ -55,24 +62,21 @@ def calendars_needed(view: View) -> dict[str, str]:
     calendar = as_json(event_terms.c.terms, JSON)["calendar"].as_string().label("calendar")
     needs = (
         select(calendar, event_terms.c.ends_on)
-        .select_from(_events_today())
-        .where(event_terms.c.terms.contains('"calendar"'), _status(view).in_(UNSETTLED))
+        .where(event_terms.c.terms.contains('"calendar"'))
+        .where(_terms_in_force(), _status(view).in_(UNSETTLED))
         .subquery()
     )
     query = select(needs.c.calendar, func.max(needs.c.ends_on)).group_by(needs.c.calendar)
     return {code: day for code, day in view.connection.execute(query) if code}
 
 
-def failing_series(view: View) -> list[tuple[str, str, int]]:
-    """Each main series whose events last met a failing source, why, and how many events."""
-    query = (
-        select(event_terms.c.series, func.min(work.c.failure), func.count())
-        .select_from(work.join(event_terms, _is_latest(event_terms, work.c.event_key)))
-        .where(work.c.failure.is_not(None))
-        .group_by(event_terms.c.series)
-        .order_by(event_terms.c.series)
-    )
-    return [(series, why, events) for series, why, events in view.connection.execute(query)]
+def failures_by_series(view: View) -> dict[str, list[str]]:
+    """For each main series, why each of its events last met a failing source."""
+    failures, found = queue.failures(view), defaultdict(list)
+    series = dict(view.rows(event_terms, "event_key", "series", having=("event_key", failures)))
+    for key, name in series.items():
+        found[name].append(failures[key])
+    return found
 
 
 def next_turn_after(view: View, moment: datetime) -> datetime | None:
@@ -82,22 +86,23 @@ def next_turn_after(view: View, moment: datetime) -> datetime | None:
     return datetime.fromisoformat(found) if found else None
 
 
-def _events_today() -> FromClause:
-    """Each event beside its latest terms and, if it has one, its latest ruling."""
-    with_terms = event.join(event_terms, _is_latest(event_terms, event.c.id))
-    return with_terms.outerjoin(ruling, _is_latest(ruling, event.c.id))
+def _count(view: View, table: Table) -> int:
+    return view.connection.scalar(select(func.max(table.c.id))) or 0  # Ids have no gaps.
 
 
-def _is_latest(table: Table, event_key: ColumnElement[int]) -> ColumnElement[bool]:
-    other = table.alias()
-    latest = select(func.max(other.c.id)).where(other.c.event_key == event_key)
-    return table.c.id == latest.correlate_except(other).scalar_subquery()
+def _terms_in_force() -> ColumnElement[bool]:
+    old, new = event_terms.alias(), event_terms.alias()
+    amendments = select(old.c.id).where(new.c.author.is_not(None))
+    replaced = amendments.where(old.c.event_key == new.c.event_key, old.c.id < new.c.id)
+    return event_terms.c.id.not_in(replaced)
 
 
-def _status(view: View) -> ColumnElement[Status]:
+def _latest(of_ruling: ColumnElement[str]) -> ColumnElement[str]:
+    rulings = select(of_ruling).where(ruling.c.event_key == event_terms.c.event_key)
+    return rulings.order_by(ruling.c.sequence.desc()).limit(1).scalar_subquery()
+
+
+def _status(view: View) -> ColumnElement[str]:
     """`EventRecord.status`, in SQL."""
-    return case(
-        (ruling.c.status != "pending", ruling.c.status),
-        (event_terms.c.overdue_at <= clock.stamp(view.now), "overdue"),
-        else_="pending",
-    ).label("status")
+    waiting = case((event_terms.c.overdue_at <= clock.stamp(view.now), "overdue"), else_="pending")
+    return func.coalesce(func.nullif(_latest(ruling.c.status), "pending"), waiting).label("status")

@@ -45,10 +45,10 @@ class Survey:
         return {"needs_attention": bool(conditions), **vars(self), "conditions": conditions}
 
 
-class _Chained(NamedTuple):
-    """The part of a survey that follows from the chain and the time alone."""
+class _Pass(NamedTuple):
+    """The part of a survey that takes a pass over all events."""
 
-    holds_for: tuple[str, float]
+    holds_for: tuple[int, float]
     events: dict[Status, int]
     conditions: list[Condition]
 
@@ -58,26 +58,23 @@ class Surveyor:
 
     def __init__(self, settings: ServiceSettings) -> None:
         self._warning = timedelta(days=settings.calendar_warning_days)
-        self._chained: _Chained | None = None
+        self._last_pass: _Pass | None = None
 
     def survey(self, view: View) -> Survey:
-        chained, swept_at, due_at = (
-            self._go_over(view),
-            last_sweep_at(view),
-            queue.next_due_at(view),
-        )
-        conditions = [*_stalled(view, swept_at, due_at), *_sources(view), *chained.conditions]
-        return Survey(swept_at, due_at, health.prediction_count(view), chained.events, conditions)
+        found = self._go_over(view)
+        swept_at, due_at = last_sweep_at(view), queue.next_due_at(view)
+        conditions = [*_stalled(view, swept_at, due_at), *_sources(view), *found.conditions]
+        return Survey(swept_at, due_at, health.prediction_count(view), found.events, conditions)
 
-    def _go_over(self, view: View) -> _Chained:
+    def _go_over(self, view: View) -> _Pass:
         # Events turn overdue as a day begins, which is on a quarter hour in every zone.
-        holds_for = (view.head_digest, view.now.timestamp() // _QUARTER_HOUR)
-        chained = self._chained
-        if chained is None or chained.holds_for != holds_for:
+        holds_for = (health.changes_to_events(view), view.now.timestamp() // _QUARTER_HOUR)
+        found = self._last_pass
+        if found is None or found.holds_for != holds_for:
             counts = dict.fromkeys(get_args(Status), 0) | health.status_counts(view)
             conditions = [*self._calendars(view), *map(_stuck, health.stuck_events(view))]
-            chained = self._chained = _Chained(holds_for, counts, conditions)
-        return chained
+            found = self._last_pass = _Pass(holds_for, counts, conditions)
+        return found
 
     def _calendars(self, view: View) -> Iterator[Condition]:
         horizon = view.now.date() + self._warning
@@ -95,8 +92,8 @@ def _stalled(view: View, swept_at: str | None, due_at: str | None) -> Iterator[C
 
 
 def _sources(view: View) -> Iterator[Condition]:
-    for series, why, events in health.failing_series(view):
-        yield Condition("source", series, f"{why} (events affected: {events:,})")
+    for series, whys in health.failures_by_series(view).items():
+        yield Condition("source", series, f"{whys[0]} (events affected: {len(whys):,})")
 
 
 def _stuck(event: health.Stuck) -> Condition:

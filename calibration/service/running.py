@@ -52,11 +52,8 @@ def serve(settings: Settings, stop: SimpleQueue[object]) -> None:
 def _check_files(service: ServiceSettings) -> None:
     if service.overlay and not service.cases:
         raise InputError("--overlay: it is merged over a library; give that with --cases")
-    if report := service.report:
-        if report.suffix.lower() not in REPORT_FORMATS:
-            raise InputError(f"--report: {report} should end in one of {', '.join(REPORT_FORMATS)}")
-        if not report.parent.is_dir():
-            raise InputError(f"--report: there is no folder {report.parent}; make it first")
+    if service.report and service.report.suffix.lower() not in REPORT_FORMATS:
+        raise InputError(f"--report: its name should end in one of {', '.join(REPORT_FORMATS)}")
 
 
 def _listen(settings: Settings) -> socket.socket:

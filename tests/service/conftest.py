@@ -1,0 +1,63 @@
+import signal
+from contextlib import ExitStack
+
+import pytest
+from fastapi.testclient import TestClient
+
+from calibration.ledger import Ledger
+from calibration.service.app import create_app
+from calibration.service.jobs import Jobs
+from calibration.settings import Settings
+from fact_sources.http import Http
+from tests.service.rig import Server, Webhook, bearer
+
+
+@pytest.fixture
+def serve():
+    """Starts real `serve` processes, and ends those that the test leaves running."""
+    started = []
+
+    def start(*options):
+        started.append(Server(*options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop(signal.SIGKILL)
+
+
+@pytest.fixture
+def worker():
+    """Makes the service's jobs in this process, with no scheduler; the test runs them."""
+    with ExitStack() as stack:
+
+        def make(**service):
+            settings = Settings(service=service)
+            ledger = stack.enter_context(Ledger(settings.db))
+            return Jobs(ledger, settings, stack.enter_context(Http()))
+
+        yield make
+
+
+@pytest.fixture
+def connect(worker):
+    """Makes a client of the HTTP application in this process. No socket is opened."""
+
+    def make(token=None, *, jobs=None, **service):
+        app = create_app(jobs or worker(**service))
+        return TestClient(app, base_url="http://127.0.0.1:8750", headers=token and bearer(token))
+
+    return make
+
+
+@pytest.fixture
+def token(desk):
+    return lambda *options: desk.run("token", "create", *options).stdout.strip()
+
+
+@pytest.fixture
+def webhook(monkeypatch, own_folder_and_settings):
+    with Webhook() as server:
+        monkeypatch.setenv("FINEVAL_SERVICE__WEBHOOK_URL", server.url)
+        yield server
+        server.shutdown()

@@ -1,0 +1,115 @@
+"""Real `serve` processes, a webhook on loopback, and cases that are open today."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import httpx
+
+from calibration import clock
+from tests.desk import case
+
+PATIENCE = 180
+"""Seconds. It keeps a broken test from hanging, and says nothing of speed."""
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+def day(days_from_today):
+    return str(clock.now().date() + timedelta(days=days_from_today))
+
+
+def open_case(case_id="OIL", **fields):
+    return case(case_id, as_of=day(0), end=day(30), **fields)
+
+
+def prediction(**fields):
+    return {"case_id": "OIL", "agent": "analyst", "probability": 0.7} | fields
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+def shift_clock(ahead):
+    """From now on, every `Server` of this test runs so far ahead of the real time."""
+    Path("shift.new").write_text(str(ahead.total_seconds()))
+    Path("shift.new").replace("shift")
+
+
+class Server:
+    def __init__(self, *options):
+        launcher = Path(__file__).with_name("shifted.py")
+        command = [
+            sys.executable,
+            launcher,
+            "calibrate",
+            "serve",
+            "--port",
+            "0",
+            *map(str, options),
+        ]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        self.lines = []
+        self._reader = Thread(target=lambda: self.lines.extend(self.process.stderr), daemon=True)
+        self._reader.start()
+
+    def logged(self, event, **fields):
+        """Every line of the log is JSON, or this fails."""
+        wanted = (fields | {"event": event}).items()
+        return [line for line in map(json.loads, list(self.lines)) if wanted <= line.items()]
+
+    def wait_for(self, event, **fields):
+        until(lambda: self.logged(event, **fields) or self.process.poll() is not None)
+        assert self.logged(event, **fields), "".join(self.lines)
+        return self.logged(event, **fields)[0]
+
+    @property
+    def url(self):
+        return self.wait_for("started")["url"]
+
+    def client(self, **options):
+        return httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, **options)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        code = self.process.wait(PATIENCE)
+        self._reader.join()
+        self.process.stderr.close()
+        return code
+
+
+class Webhook(ThreadingHTTPServer):
+    """Keeps the messages that it accepted. `on_call` runs while the caller waits."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Receiver)
+        self.url = f"http://127.0.0.1:{self.server_port}/hooks/s3cret-path"
+        self.status, self.messages, self.on_call = 200, [], lambda: None
+        Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+
+    def told(self):
+        """The kind of each condition, message by message."""
+        return [[one["kind"] for one in message["conditions"]] for message in self.messages]
+
+
+class _Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.on_call()
+        if (status := self.server.status) == 200:
+            self.server.messages.append(message)
+        self.send_response_only(status)
+        self.end_headers()
