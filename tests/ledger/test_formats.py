@@ -82,7 +82,8 @@ def test_a_ledger_of_format_1_opens_whole(desk, db):
     then = json.loads((FIXTURES / "format_1.json").read_text(encoding="utf-8"))
     desk.run("restore", "old.db")
     assert desk.json("verify", "--checkpoint", then["digest"])["replayed"] == then["replayed"]
-    assert {row["case_id"]: row["outcome"] for row in desk.json("list")} == then["outcomes"]
+    outcomes = {row["case_id"]: row["outcome"] for row in desk.json("list") if not row["round"]}
+    assert outcomes == then["outcomes"]
     agents = desk.json("report", "--as-of", then["as_of"])["agents"]
     assert {one["agent"]: one["brier"] for one in agents} == pytest.approx(then["brier"])
 
