@@ -108,3 +108,5 @@ def copy(source: Connection, target: Connection) -> None:
         result = source.execute(query, execution_options={"yield_per": _ROWS_AT_A_TIME})
         for rows in result.partitions():
             engines.insert_rows(target, table, table.c.keys(), [tuple(row) for row in rows])
+    if target.dialect.name == "postgresql":
+        target.execute(text("ANALYZE"))  # Without statistics, its first plans can take minutes.

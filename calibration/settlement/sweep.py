@@ -62,7 +62,7 @@ def sweep(
     """
     with ledger.read() as view:
         queue_is_empty = queue.next_due_at(view) is None
-    if queue_is_empty:
+    if eager and queue_is_empty:
         rebuild_queue(ledger)
     with ledger.read() as view:
         jobs = load_jobs(view, events.load(view, keys=queue.due(view, eager=eager)))
