@@ -7,7 +7,7 @@ from pathlib import Path
 
 from calibration.errors import InputError
 from calibration.intake.columns import AGENT, CASE_ID, RUN, identifier, open_table, read_run
-from fact_sources.tables import Column, Table
+from fact_sources.tables import Column
 
 MAX_ANSWER_LENGTH = 200_000
 
@@ -52,7 +52,7 @@ def read_answers(path: Path) -> tuple[list[Answer], list[str]]:
     if "answer" not in table.headers:
         raise InputError(f"{path}: has no column answer; add a header that names it")
     rows = zip(
-        row_numbers(table),
+        table.row_numbers,
         table.text("case_id", identifier),
         table.text("event_id", identifier),
         *read_run(table),
@@ -66,10 +66,6 @@ def read_answers(path: Path) -> tuple[list[Answer], list[str]]:
     if table.faults:
         raise InputError(*table.faults)
     return [Answer(*row) for row in rows], table.notes
-
-
-def row_numbers(table: Table) -> list[int]:
-    return [int(place.rpartition(" ")[2]) for place in table.places]
 
 
 def is_quoted(quote: str, text: str) -> bool:

@@ -1,7 +1,7 @@
 """A table held by column. Each distinct cell is parsed once, and each bad row is remembered."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property, partial
@@ -9,7 +9,7 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import TypeVar
 
-from fact_sources.tables.cells import Grid, Typed, Unreadable, is_missing, shown, trim
+from fact_sources.tables.cells import Grid, Typed, Unreadable, is_missing, narrow, shown, trim
 from fact_sources.tables.dates import ORDERS, parse_date, parse_period, parse_time, possible_orders
 from fact_sources.tables.headers import Column, fold, listed, match_columns
 from fact_sources.tables.limits import TableError, check_size
@@ -38,10 +38,11 @@ class Table:
         self._separator = grid.separator
         self._required = {column.name for column in columns if column.required}
         self._faults = {number: [fault] for number, fault in grid.faults.items()}
-        self._numbers: list[int] = []
+        self.row_numbers: list[int] = []
+        """For each row, its number in the user's spreadsheet or editor."""
         self._notes = list(grid.notes)
         cells = self._take_rows(grid)
-        if not self._numbers and not self._faults:
+        if not self.row_numbers and not self._faults:
             raise TableError("has no rows below its header; add some")
 
         self.headers = {column: header[at] for column, at in positions.items()}
@@ -63,7 +64,7 @@ class Table:
         """Turn rows into columns, a batch at a time so that no Python code runs for each row."""
         columns: list[list[str]] = [[] for _ in grid.header]
         # Equal cells become one object, which saves memory and speeds every later look-up.
-        seen: list[dict[str, str]] = [{} for _ in grid.header]
+        seen: list[dict[Hashable, str]] = [{} for _ in grid.header]
         numbered = iter(grid.rows)
         while batch := dict(islice(numbered, _BATCH_ROWS)):
             check_size(rows=max(batch) - 1, columns=len(columns))
@@ -72,12 +73,16 @@ class Table:
                     (number, self._fit(number, row, grid.header)) for number, row in batch.items()
                 )
                 batch = {number: row for number, row in fitted if row}
-            self._numbers += batch
+            self.row_numbers += batch
             for column, same, cells in zip(
                 columns, seen, zip(*batch.values(), strict=True), strict=False
             ):
-                column += map(same.setdefault, cells, cells)
+                column += map(same.setdefault, self._keys(cells), cells)
         return columns
+
+    def _keys(self, cells: Sequence[str]) -> Sequence[Hashable]:
+        """Equal for cells that read alike, as the number 1.234 and the text "1.234" may not."""
+        return cells if self._separator else list(zip(cells, map(type, cells), strict=True))
 
     def _fit(self, number: int, row: list[str], header: list[str]) -> list[str] | None:
         """Give a row the width of the header, unless it is no row of data."""
@@ -105,7 +110,7 @@ class Table:
     def places(self) -> list[str]:
         """Where each row stands, for messages: "predictions.csv, row 7"."""
         prefix = f"{self.name}, {self._unit} "
-        return [f"{prefix}{number}" for number in self._numbers]
+        return [f"{prefix}{number}" for number in self.row_numbers]
 
     @property
     def faults(self) -> list[str]:
@@ -122,18 +127,18 @@ class Table:
 
     def reject(self, index: int, fault: str) -> None:
         """Mark as bad the row at this index of the columns."""
-        self._faults.setdefault(self._numbers[index], []).append(fault)
+        self._faults.setdefault(self.row_numbers[index], []).append(fault)
 
     def good(self, rows: Iterable[T]) -> list[T]:
         """Of one item for each row, keep those whose row has no fault."""
         if not self._faults:
             return list(rows)
-        numbered = zip(self._numbers, rows, strict=True)
+        numbered = zip(self.row_numbers, rows, strict=True)
         return [row for number, row in numbered if number not in self._faults]
 
     def cells(self, column: str) -> list[str]:
         """A column just as it is in the file; all empty if it is not there."""
-        return self._cells.get(column) or [""] * len(self._numbers)
+        return self._cells.get(column) or [""] * len(self.row_numbers)
 
     def text(self, column: str, check: Callable[[str], str] = str) -> list[str]:
         """A column as trimmed text, passed through `check`. `NA` is text like any other."""
@@ -151,7 +156,19 @@ class Table:
         mark = "" if len(marks) > 1 or self._separator == ";" else None
         if len(marks) == 1:
             [mark] = marks
-        return self.read(column, partial(parse_number, mark=mark))
+        has_percents = any("%" in narrow(cell) for cell in set(self.cells(column)))
+
+        def parse(text: str) -> Decimal:
+            number = parse_number(text, mark=mark)
+            # A spreadsheet's cell that has lost its percent format shows 4.6% as 0.046.
+            if has_percents and 0 < abs(number) < 1 and "%" not in narrow(text):
+                raise ValueError(
+                    f"{shown(text)} is ambiguous among numbers with a percent sign;"
+                    f" write {number:f}% or {number.scaleb(2):f}%"
+                )
+            return number
+
+        return self.read(column, parse)
 
     def times(self, column: str) -> list[datetime | None]:
         """A column of dates and times: naive unless they have an offset."""
@@ -190,23 +207,25 @@ class Table:
         self, column: str, parse: Callable[[str], T], *, blank: T, is_blank: Callable[[str], bool]
     ) -> list[T]:
         if column not in self._cells:
-            return [blank] * len(self._numbers)
+            return [blank] * len(self.row_numbers)
         cells = self._cells[column]
-        values, causes = dict.fromkeys(cells, blank), {}
-        for cell in values:
+        keys = self._keys(cells)
+        distinct = dict(zip(keys, cells, strict=True))
+        values, causes = dict.fromkeys(distinct, blank), {}
+        for key, cell in distinct.items():
             try:
                 if isinstance(cell, Unreadable):
                     raise ValueError(cell)
                 if not is_blank(text := trim(cell)):
-                    values[cell] = parse(text)
+                    values[key] = parse(text)
                 elif column in self._required:
                     raise ValueError("has no value; fill it in")
             except ValueError as error:
-                causes[cell] = f"{column} {error}"
-        for index, cell in enumerate(cells if causes else ()):
-            if cell in causes:
-                self.reject(index, causes[cell])
-        return list(map(values.__getitem__, cells))
+                causes[key] = f"{column} {error}"
+        for index, key in enumerate(keys if causes else ()):
+            if key in causes:
+                self.reject(index, causes[key])
+        return list(map(values.__getitem__, keys))
 
 
 def _all_ordinary(rows: list[list[str]], header: list[str]) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fact_sources.tables import Column, parse_number, parse_table
+from fact_sources.tables import Column, parse_number, parse_table, read_table
 
 
 def column_of(text):
@@ -81,3 +81,19 @@ def test_a_stored_number_is_not_swayed_by_the_text_beside_it():
 @given(st.decimals(-(10**9), 10**9, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_a_grouped_number_comes_back_exactly(number, marks):
     assert parse_number(f"{number:,}".translate(str.maketrans(",.", marks))) == number
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_stored_number_is_not_read_like_text_of_the_same_spelling(step):
+    rows = [{"value": "1.234"}, {"value": 1.234}, {"value": "5,5"}][::step]
+    numbers = read_table(rows, [Column("value")]).numbers("value")
+    assert numbers[::step] == [1234, Decimal("1.234"), Decimal("5.5")]
+
+
+def test_a_bare_fraction_among_percentages_is_refused():
+    rows = [{"value": value} for value in ("4.5%", "0.5%", "4.7", "0", 0.046)]
+    table = read_table(rows, [Column("value")])
+    assert table.numbers("value") == [Decimal("4.5"), Decimal("0.5"), Decimal("4.7"), 0, None]
+    [fault] = table.faults
+    assert "row 5" in fault
+    assert "write 0.046% or 4.6%" in fault
