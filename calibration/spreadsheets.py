@@ -34,6 +34,11 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
+def unescaped(cell: str) -> str:
+    """Text without the ' that `csv_bytes` puts before it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def xlsx_bytes(sheets: Mapping[str, Sheet]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell

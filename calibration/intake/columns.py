@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration.errors import InputError
+from calibration.spreadsheets import unescaped
 from fact_sources.tables import Column, Table, TableError, Typed, narrow, read_table, shown
 
 Rows = Path | Iterable[Mapping[str, Any]]
@@ -67,18 +68,22 @@ def safe_text(text: str, *, limit: int = MAX_ID_LENGTH, allow: str = "") -> str:
 
 def identifier(text: str) -> str:
     """An id. One blank in a DataFrame's column turns its 1 into 1.0, which is turned back."""
-    return _counter(text) if isinstance(text, Typed) else safe_text(text)
+    return _counter(text) if isinstance(text, Typed) else _name(text)
 
 
 def _counter(text: str) -> str:
-    return safe_text(whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text)
+    return _name(whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text)
+
+
+def _name(text: str) -> str:
+    return safe_text(unescaped(text))
 
 
 def read_run(table: Table) -> tuple[list[str], list[str], list[str], list[str], list[str]]:
     """The columns `agent`, `agent_version`, `run_id`, `trial` and `variant`."""
     return (
         table.text("agent", identifier),
-        table.text("agent_version", safe_text),  # Version 1.0 is not version 1.
+        table.text("agent_version", _name),  # Version 1.0 is not version 1.
         table.text("run_id", identifier),
         table.text("trial", _counter),
         table.text("variant", identifier),

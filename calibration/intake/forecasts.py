@@ -74,9 +74,9 @@ def _finite(text: str) -> float:
 
 
 def _pairs(text: str, *, example: str) -> list[tuple[str, str]]:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
         # DataFrame.to_csv writes a dict as Python prints it, in single quotes.
-        text = text.replace("\N{NO-BREAK SPACE}", " ")
         fields = load_json(text if '"' in text else text.replace("'", '"'))
     except json.JSONDecodeError:
         fields = None

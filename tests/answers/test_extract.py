@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from freezegun import freeze_time
 
+from calibration.intake import read_predictions
 from tests.desk import case
 
 BELOW = {"rule": {"type": "threshold", "op": "<", "value": 100}}
@@ -34,6 +35,15 @@ def test_register_takes_what_extract_writes(desk, name):
     assert "六七成把握" in said
     receipt = desk.json("register", name, "--cases", desk.library)
     assert (receipt["registered"], receipt["warnings"]) == (2, [])
+
+
+@pytest.mark.parametrize("name", ["@desk", "+1", "-a", "=b", "＠c", "'d"])
+def test_an_id_that_looks_like_a_formula_comes_back_from_csv(desk, name):
+    ids = dict.fromkeys(("case_id", "model", "agent_version", "trial"), name)
+    desk.run("extract", sheet(desk, ids | {"answer": "概率70%"}), "--output", "out.csv")
+    assert Path("out.csv").read_text(encoding="utf-8").splitlines()[1].startswith("'")
+    [row] = read_predictions(Path("out.csv")).rows
+    assert {row.case_id, row.agent, row.agent_version, row.trial} == {name}
 
 
 def test_json_has_a_row_for_every_answer_and_no_ledger_is_made(desk):
