@@ -36,7 +36,7 @@ def probe(
     with Http() as http:
         fetcher = Fetcher(http, settings, now)
         for entry in library.entries:
-            if entry.case.lifecycle.status == "retired":
+            if entry.case.is_retired:
                 continue
             for event_id, terms in machine_terms(entry, now.date()).items():
                 fetcher.plan(terms, folder)

@@ -7,14 +7,14 @@ from typing import Any
 from fact_sources.base import RefusedError, Source
 
 ENTRY_POINT_GROUP = "fineval.fact_sources"
-_BUILT_IN = ("file fred yahoo tencent eastmoney coinbase ecb sec polymarket sql manual").split()
+_BUILT_IN = "file fred yahoo tencent eastmoney coinbase ecb sec polymarket sql manual"
 
 
 @cache
 def _entries() -> dict[str, EntryPoint]:
     built_in = {
         name: EntryPoint(name, f"fact_sources.{name}:{name.title()}Source", ENTRY_POINT_GROUP)
-        for name in _BUILT_IN
+        for name in _BUILT_IN.split()
     }
     added = {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
     # An installed package must not change what a frozen event's source means.

@@ -62,6 +62,10 @@ class Case(OpenModel):
     def as_of(self) -> date | None:
         return self.initial_environment.as_of
 
+    @property
+    def is_retired(self) -> bool:
+        return self.lifecycle.status == "retired"
+
     def profile(self) -> CaseProfile:
         return CaseProfile(
             label=self.label,

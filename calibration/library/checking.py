@@ -33,7 +33,7 @@ def find_faults(library: Library, *, explicit_lifecycle: bool = False) -> list[s
     """The library's faults, then those that concern only running a case, and stop no `sync`."""
     faults = list(library.faults)
     for entry in library.entries:
-        found = [] if _is_retired(entry) else list(_unrunnable(entry))
+        found = [] if entry.case.is_retired else list(_unrunnable(entry))
         lifecycle = entry.document.get("lifecycle")
         status = lifecycle.get("status") if isinstance(lifecycle, dict) else lifecycle
         if explicit_lifecycle and is_blank(status):
@@ -47,7 +47,7 @@ def find_warnings(library: Library, today: date) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"keys": [], "sources": [], "prose": [], "parts": []}
     for entry in library.entries:
         lines = {"keys": list(oversights(entry.document))}
-        if not _is_retired(entry):
+        if not entry.case.is_retired:
             lines["sources"] = [
                 f"event {event_id}: {doubt}"
                 for event_id, terms in machine_terms(entry, today).items()
@@ -80,10 +80,6 @@ def _in_a_round(event: Event, today: date) -> FrozenEvent | None:
         return freeze(event.model_copy(update={"closes_at": None}), today)
     except ValueError:
         return None  # Its dates are at fault, which is reported as such.
-
-
-def _is_retired(entry: Entry) -> bool:
-    return entry.case.lifecycle.status == "retired"
 
 
 def _split_cells(library: Library) -> Iterator[str]:

@@ -75,8 +75,7 @@ class Coverage:
     """Retired cases fill no cell."""
 
     def __init__(self, library: Library, targets: Targets) -> None:
-        cases = [entry.case for entry in library.entries]
-        self._tags = [_tags(case) for case in cases if case.lifecycle.status != "retired"]
+        self._tags = [_tags(entry.case) for entry in library.entries if not entry.case.is_retired]
         self._targets = targets
         self._counts = {
             group: Counter(dict.fromkeys(cells, 0)) for group, cells in targets.cells.items()

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +9,7 @@ import yaml
 
 from calibration.errors import InputError
 from fact_sources.tables import decode
+from fact_sources.tables.objects import without_repeats
 
 SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 MAX_BYTES = 256 * 2**20
@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
 _FENCED = re.compile(r"\A```\w*+(.*)```\s*\Z", re.DOTALL)
 _OPENS_A_LIST = re.compile(r"\s*\[[ \t]*[\r\n]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; flatten it"
 
@@ -57,7 +58,7 @@ def parse_documents(text: str, place: str, *, is_json: bool) -> list[Any]:
     if not text.strip():
         return []
     try:
-        documents = [json.loads(text, object_pairs_hook=_unique)] if is_json else _load_yaml(text)
+        documents = _load_json(text) if is_json else _load_yaml(text)
         _check_storable(documents, depth=0)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
@@ -76,15 +77,8 @@ def parse_documents(text: str, place: str, *, is_json: bool) -> list[Any]:
     return documents
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {key!r} is given twice; keep one")
-    return mapping
-
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+def _load_json(text: str) -> list[Any]:
+    return [json.loads(text, object_pairs_hook=without_repeats)]
 
 
 def _check_storable(value: Any, depth: int) -> None:
@@ -112,7 +106,7 @@ class _Loader(yaml.CSafeLoader):
             return
         self._flattened.add(node)
         own = [(key, value) for key, value in node.value if key.value != "<<"]
-        _unique([(str(key.value), None) for key, _ in own])
+        without_repeats([(str(key.value), None) for key, _ in own])
         for key, value in own:
             key.tag = _TEXT_TAG
             if (key.value, value.value) == ("op", "") and value.style == ">":

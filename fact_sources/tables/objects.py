@@ -16,7 +16,8 @@ _BLANKS = {"None", "nan", "NaN", "NaT", "<NA>"}
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels; flatten it"
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A mapping of the pairs. Parsers would let the last of two equal keys win in silence."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -25,7 +26,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_without_repeats, parse_float=Typed, parse_int=Typed, strict=False
+    object_pairs_hook=without_repeats, parse_float=Typed, parse_int=Typed, strict=False
 )
 
 
