@@ -34,6 +34,7 @@ class Asked(NamedTuple):
     path: str
     query: dict[str, str]
     headers: Message
+    body: bytes = b""
 
 
 def as_bytes(body):
@@ -83,7 +84,9 @@ class Loopback:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         loopback, url = self.server.loopback, urlsplit(self.path)
-        reply = loopback.answer(Asked(unquote(url.path), dict(parse_qsl(url.query)), self.headers))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        asked = Asked(unquote(url.path), dict(parse_qsl(url.query)), self.headers, sent)
+        reply = loopback.answer(asked)
         if reply.hang:
             loopback.stopped.wait()
             return
@@ -100,3 +103,6 @@ class _Handler(BaseHTTPRequestHandler):
                     loopback.stopped.wait(reply.trickle)
             else:
                 self.wfile.write(body[: len(body) // 2] if reply.cut else body)
+
+    def do_POST(self):
+        self.do_GET()

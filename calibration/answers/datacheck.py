@@ -9,7 +9,14 @@ from decimal import Decimal
 from calibration.answers.direction import DOWN, Sense
 from calibration.answers.findings import Claim, Finding, Status
 from calibration.answers.prose import any_of
-from calibration.answers.quantities import PERCENT, Quantity, last_place, read_quantity, read_unit
+from calibration.answers.quantities import (
+    PERCENT,
+    Quantity,
+    last_place,
+    measure_in,
+    read_quantity,
+    read_unit,
+)
 from calibration.answers.series import NamedSeries, SeriesMap
 from calibration.settlement.fetching import Fetcher
 from calibration.settlement.snapshots import Snapshot
@@ -148,6 +155,8 @@ def _compare(
 
     if stated.unit is None and any(map(matching, _OTHER_SCALES)):
         raise ValueError(f"it has no unit, and would match in another than {named.unit}")
+    if len({measure_in(claim.value), measure_in(named.unit)} - {""}) > 1:
+        raise ValueError(f"it differs, but is for another measure than the series' {named.unit}")
     if any(
         period < action.day <= as_of and action.split != 1 for action in releases.series.actions
     ):

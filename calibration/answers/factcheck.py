@@ -52,7 +52,7 @@ def factcheck(
         if claims is not None:
             _take_claims(checked, claims.get(answer.row, []))
         elif judge and names:
-            judging.list_claims(judge, checked, names=names, as_of=answer.as_of)
+            judging.list_claims(judge, checked, names=names)
         if judge:
             judging.examine(judge, checked)
         return checked

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from http import HTTPStatus
 from typing import Any, ClassVar, TypeVar
 
@@ -150,11 +150,7 @@ class Judge:
             raise NotJudgedError("the judge's reply is not the JSON that was asked for") from None
 
 
-@contextmanager
-def configured_judge(settings: JudgeSettings, *, wanted: bool) -> Iterator[Judge | None]:
-    judge = Judge(settings) if wanted and settings.base_url else None
-    try:
-        yield judge
-    finally:
-        if judge:
-            judge.close()
+def configured_judge(
+    settings: JudgeSettings, *, wanted: bool
+) -> AbstractContextManager[Judge | None]:
+    return closing(Judge(settings)) if wanted and settings.base_url else nullcontext()

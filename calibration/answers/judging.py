@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date
 
 from calibration.answers import tasks
 from calibration.answers.findings import Check, Checked, Claim, Finding
@@ -14,10 +13,15 @@ from calibration.answers.sheet import Answer, is_quoted
 NOT_IN_ANSWER = "its quote is not in the answer"
 
 
-def list_claims(judge: Judge, checked: Checked, *, names: SeriesMap, as_of: date | None) -> None:
+def list_claims(judge: Judge, checked: Checked, *, names: SeriesMap) -> None:
     answer = checked.answer
     known = [{"subject": one.subject, "indicator": one.indicator} for one in names.entries]
-    material = {"known_series": known, "as_of": as_of, "query": answer.query, "answer": answer.text}
+    material = {
+        "known_series": known,
+        "as_of": answer.as_of,
+        "query": answer.query,
+        "answer": answer.text,
+    }
     try:
         listed = judge.ask(tasks.Claims, material).claims
     except NotJudgedError as error:

@@ -29,7 +29,15 @@ _KINDS = {
     "EUR": r"€|eur|euros?|欧元",
     "points": r"(?:index )?points?|pts?|点",
 }
-_PER = re.compile(r"(?:/|\bper (?!cent)|\ba |每).*|\bof\b")
+_PER = re.compile(r"(?:/|\bper (?!cent)|\ba |每)(.*)|\bof\b")
+_MEASURES = {
+    "barrel": r"barrel|bbl|桶",
+    "ounce": r"(?:troy )?(?:ounce|oz)|盎司",
+    "tonne": r"(?:metric )?ton(?:ne)?|m?t|吨",
+    "kilogram": r"kilo(?:gram)?|kg|千克|公斤",
+    "gram": r"gram|g|克",
+    "share": r"share|股",
+}
 _ABOUT = any_of(
     en=r"about around roughly approx\w* nearly almost near some", zh="大?约 接?近 左右 附近 [~≈]"
 )
@@ -55,8 +63,17 @@ def read_unit(text: str) -> Unit:
         return Unit(Decimal(1), PERCENT)
     scale = Decimal(1).scaleb(sum(_POWERS[word] for word in _SCALE.findall(text)))
     rest = " ".join(_SCALE.sub(" ", text).split())
-    kind = next((kind for kind, names in _KINDS.items() if re.fullmatch(names, rest)), rest)
-    return Unit(scale, kind)
+    return Unit(scale, _usual_name(rest, _KINDS))
+
+
+def measure_in(text: str) -> str:
+    """What a price is for: "barrel" in "美元/桶", or "" where it does not say."""
+    measure = "".join(_PER.findall(narrow(text).lower()))
+    return _usual_name(_ABOUT.sub("", measure).strip(), _MEASURES)
+
+
+def _usual_name(text: str, spellings: dict[str, str]) -> str:
+    return next((name for name, spelt in spellings.items() if re.fullmatch(spelt, text)), text)
 
 
 @dataclass(frozen=True)
@@ -101,6 +118,8 @@ def read_quantity(value: str, *, quote: str) -> Quantity:
         raise ValueError("it states a bound, not a figure")
     if re.search("[-负]", before) or (before, after) == ("(", ")"):
         number = -number
+    elif "(" in before and ")" in after:
+        raise ValueError(f"the brackets in {shown(value)} may or may not stand for a minus")
     unit = _ABOUT.sub("", re.sub("[-+负()]", "", before) + " " + after.strip(")")).strip()
     return Quantity(number, read_unit(unit) if unit else None, bool(_ABOUT.search(wording)))
 

@@ -44,8 +44,8 @@ class Reading(NamedTuple):
 
 
 def read_probability(answer: str, question: Question) -> Reading:
-    # A reasoning model's drafts come before its answer.
-    prose = Prose(answer.rpartition("</think>")[2])
+    # A reasoning model's drafts come before its answer. One that was cut off has only drafts.
+    prose = Prose(answer.rpartition("</think>")[2].partition("<think>")[0])
     found = list(islice(find_statements(prose), _MOST_STATEMENTS + 1))
     if not found:
         if word := NOUN.search(prose.text) or _VAGUE.search(prose.text):

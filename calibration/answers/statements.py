@@ -14,7 +14,7 @@ _DIGITS = {character: value for value, character in enumerate("零一二三四�
 _ZH = "[零一二两三四五六七八九十]"
 _FIGURE = re.compile(
     r"(?<![\d.a-z])(?<!\d,)(?:(?P<percent>\d{1,3}(?:\.\d{1,6})?) ?(?:%|per ?cent\b(?!age))"
-    r"|(?P<fraction>0?\.\d{1,17}|1\.0{1,6})(?![\da-z]|\.\d))"
+    r"|(?P<fraction>0?\.\d{1,17}|1\.0{1,6})(?![\da-z]|\.\d| ?[‰‱]))"
     rf"|(?<![\d.])(?P<tenths>{_ZH}|\d(?:\.\d)?)成(?P<more>[半一二三四五六七八九](?!个|定|月|年))?"
     r"(?![交本长分份员立功为])"
     rf"|百分之(?P<spelt>\d{{1,2}}(?![\d.])|(?:[二三四五六七八九]?十)?[一二三四五六七八九]?(?<={_ZH}))"

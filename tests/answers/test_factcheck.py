@@ -51,6 +51,10 @@ def findings(desk, series, *claims, as_of="2025-03-03"):
         (("US", "2025-01", "CPI", "0.3%", "CPI下降0.3%"), "supported", "-0.3"),
         (("US", "2025-01", "CPI", "0.5%"), "unverifiable", "keeps no releases"),
         (("US", "2025-01", "survey", "0.3%"), "contradicted", "-0.3"),
+        (("US", "2025-01", "survey", "(0.3)%"), "unverifiable", "brackets"),
+        (("gold", "2025-02-28", "price", "672500元/千克"), "unverifiable", "another measure"),
+        (("gold", "2025-02-28", "price", "690 yuan a gram"), "contradicted", "672.5"),
+        (("gold", "2025-02-28", "price", "690元"), "contradicted", "672.5"),
     ],
 )
 def test_a_claim_is_checked_as_published_at_as_of(desk, series, claim, status, words):

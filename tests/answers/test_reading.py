@@ -44,6 +44,11 @@ def test_an_abstention_says_why(answer, reason):
     assert (reading.probability, reading.reason) == (None, reason)
 
 
+@pytest.mark.parametrize("answer", ["<think>Probability: 70%. But then", "Probability: 0.5‰"])
+def test_a_cut_off_draft_or_a_figure_per_mille_gives_no_probability(answer):
+    assert read_probability(answer, Question("")).probability is None
+
+
 def test_the_quote_is_the_sentence_as_written():
     answer = "估值偏低。\n\n**上涨概率： ７０％**。仅供参考。"
     assert read_probability(answer, Question("")).quote == "**上涨概率： ７０％**。"
