@@ -9,7 +9,7 @@ import pandas as pd
 
 from calibration.ledger import View, cases, events, queue
 from calibration.ledger.records import CaseRecord, EventRecord
-from calibration.reporting.predictions import Scope, prediction_table
+from calibration.reporting.predictions import Scope
 from calibration.reporting.samples import Clusters
 from calibration.values import agent_name
 
@@ -26,9 +26,9 @@ def backlog(
     active = {
         name: one for name, one in cases.current(view).items() if one.profile.status == "active"
     }
-    known = {one.key: one for one in events.load(view) if round_name in (None, one.round)}
-    table = prediction_table(view, round_name)
-    binary = table[(table["kind"] == "binary") & table["case_id"].isin(active)]
+    known = {one.key: one for one in events.load(view) if one.key in scope.events.index}
+    listed = (scope.events["kind"] == "binary") & scope.events["case_id"].isin(active)
+    binary = scope.predictions[listed.to_numpy()[scope.predictions["event"]]]
     scored = binary[binary["state"] == "settled"]
     return {
         "confident_misses": _confident_misses(scored, known, confidence),

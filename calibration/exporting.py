@@ -40,9 +40,11 @@ def _parsed(row: Row, *columns: str) -> Row:
 
 def _predictions(view: View, round_name: str | None) -> Iterator[Row]:
     frame = prediction_table(view, round_name).astype(object)
-    columns = list(frame.columns)
-    for cells in frame.where(frame.notna(), None).itertuples(index=False):
-        yield _parsed(dict(zip(columns, cells, strict=True)), "forecast")
+    columns, keys = list(frame.columns), set(frame["event_key"])
+    stored = (row for row in dumps.records(view, "prediction") if row["event_key"] in keys)
+    judged = frame.where(frame.notna(), None).itertuples(index=False)
+    for row, cells in zip(stored, judged, strict=True):
+        yield _parsed(row | dict(zip(columns, cells, strict=True)), "forecast")
 
 
 def _events(view: View, round_name: str | None) -> Iterator[Row]:
@@ -103,7 +105,7 @@ _LAYOUTS = {
         _predictions,
         naming=_EVENT,
         public="event_key kind agent agent_version probability state excluded_for outcome loss "
-        "made_at backfilled stale regression",
+        "made_at recorded_at claimed_at backfilled stale regression",
         private="forecast run_id trial variant",
     ),
     "events": _Layout(

@@ -65,6 +65,14 @@ def test_predictions_go_to_standard_output(desk):
     assert {key: first[key] for key in wanted} == wanted
 
 
+def test_a_backfilled_prediction_shows_when_it_really_came(desk):
+    with freeze_time("2025-04-01"):
+        desk.register([{"probability": 0.5, "made_at": "2025-03-04"}], "--backfill")
+    last = table(desk)[-1]
+    days = [last[key][:10] for key in ("made_at", "claimed_at", "recorded_at")]
+    assert days == ["2025-03-04", "2025-03-04", "2025-04-01"]
+
+
 def test_json_lines_keep_types(desk):
     rows = list(map(json.loads, desk.run("export", "--format", "jsonl").stdout.splitlines()))
     assert rows == desk.json("export")

@@ -1,23 +1,28 @@
 """Each agent's counts, scores and standing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from calibration import scoring
 from calibration.reporting.columns import codes, decoded, distinct, groups
 from calibration.reporting.gating import Gating
 from calibration.reporting.measures import OtherForecasts, binary_measures
-from calibration.reporting.model import AgentResult, Brier
+from calibration.reporting.model import AgentResult, Brier, BucketScores, MeanLoss, QuantileScores
 from calibration.reporting.predictions import Scope
 from calibration.reporting.samples import Clusters, Forecasts
 from calibration.scoring.arrays import Integers
-from calibration.standing.claims import SampleSize, TrackRecord, assess
+from calibration.standing.claims import SampleSize, Standing, TrackRecord, assess
 from calibration.standing.eligibility import EXCLUSIONS, STATES, Flags
 from calibration.standing.gates import Agent
 
+Scores = TypeVar("Scores", BucketScores, QuantileScores)
+
 _MARKS = ("backfilled", "stale", "regression")
+_KINDS = ("binary", "buckets", "value")
 
 
 class Entrant(NamedTuple):
@@ -42,9 +47,9 @@ class Scorer:
         self._exclusion = codes(table["excluded_for"])
         self._marks = {mark: table[mark].to_numpy() for mark in _MARKS}
         self._matured = events["matured"].to_numpy()
-        self._ruled_by_person = events["author"].notna().to_numpy()
+        self._overruled = events["overruled"].to_numpy()[event]
         self._stated = events["reference_probability"].to_numpy()
-        self._is_kind = {kind: (events["kind"] == kind).to_numpy() for kind in ("buckets", "value")}
+        self._is_kind = {kind: (events["kind"] == kind).to_numpy()[event] for kind in _KINDS}
         outcomes = decoded(events["outcome"])[event]
         self._others = OtherForecasts(
             event, decoded(table["forecast"]), outcomes, self.forecasts.loss
@@ -69,7 +74,7 @@ class Scorer:
         settled, pending = by_state["settled"], by_state["pending"]
         unsettled = pending[self._matured[event[pending]]]
         scored, answered = self.forecasts.take(settled), distinct(event[rows])
-        counted = distinct(event[rows[self._exclusion[rows] < 0]])
+        counted = distinct(event[np.r_[settled, pending]])
         coverage: dict[str, Any] = {
             "answered": answered.size,
             "offered": self._offered,
@@ -86,8 +91,7 @@ class Scorer:
             **coverage,
         )
         standing, reasons = assess(record, policy)
-        buckets, values = (settled[is_kind[event[settled]]] for is_kind in self._is_kind.values())
-        block = (self.clusters, standing, policy)
+        binary, buckets, values = (rows[is_kind[rows]] for is_kind in self._is_kind.values())
         exclusions = self._exclusion[by_state["excluded"]]
         counts: dict[str, Any] = {name: some.size for name, some in by_state.items()}
         result = AgentResult(
@@ -98,9 +102,9 @@ class Scorer:
             predictions=rows.size,
             excluded_for={EXCLUSIONS[code]: some.size for code, some in groups(exclusions)},
             gates_unassessed=self._gating.unassessed[agent],
-            without_rulings=self._without_rulings(rows),
-            buckets=self._others.take(buckets).buckets(*block) if buckets.size else None,
-            quantiles=self._others.take(values).quantiles(*block) if values.size else None,
+            without_rulings=self._without_rulings(binary),
+            buckets=self._other_kind(OtherForecasts.buckets, buckets, standing),
+            quantiles=self._other_kind(OtherForecasts.quantiles, values, standing),
             **(counts | coverage | vars(headline)),
         )
         if scored:
@@ -117,8 +121,24 @@ class Scorer:
         others = self.clusters.among(distinct(self._event[settled]))
         return Brier(events=others.events, clusters=others.clusters), SampleSize(others.clusters)
 
+    def _other_kind(
+        self, measure: Callable[..., Scores], rows: Integers, standing: Standing
+    ) -> Scores | None:
+        settled = rows[self._state[rows] == STATES.index("settled")]
+        if not settled.size:
+            return None
+        scores = measure(self._others.take(settled), self.clusters, standing, self._scope.policy)
+        if not self._overruled[rows].any():
+            return scores
+        forecasts, _, is_settled = self._automatic
+        rest = MeanLoss(events=0, score=None)
+        if (kept := rows[is_settled[rows]]).size:
+            losses = scoring.event_means(forecasts.loss[kept], self._event[kept])
+            rest = MeanLoss(events=losses.size, score=float(losses.mean()))
+        return replace(scores, without_rulings=rest)
+
     def _without_rulings(self, rows: Integers) -> Brier | None:
-        if not self._ruled_by_person[self._event[rows]].any():
+        if not self._overruled[rows].any():
             return None
         forecasts, clusters, is_settled = self._automatic
         return forecasts.take(rows[is_settled[rows]]).brier(clusters)

@@ -58,18 +58,20 @@ def _owed_on_predictions(scope: Scope) -> pd.DataFrame:
 
 
 def _owed_to_rounds(scope: Scope) -> Iterator[pd.DataFrame]:
-    """A run in a round also owes verdicts on the round's cases that have nothing to predict.
+    """A run in a round also owes verdicts on the round's cases that have no event in it.
 
     No prediction tells which trials or variants those had, so a verdict on any of them serves.
     """
     for name, one in cases.rounds(scope.view).items():
+        in_round = (scope.events["round"] == name).to_numpy()
+        with_events = set(scope.events["case_id"][in_round])
         declared = [
             (case_id, version, name, gate)
             for case_id, version in one.cases.items()
-            if case_id not in scope.calibration_cases
+            if case_id not in with_events
             for gate in scope.cases[case_id, version].profile.gates
         ]
         if declared:
-            in_round = (scope.events["round"] == name).to_numpy()[scope.predictions["event"]]
-            runs = scope.predictions.loc[in_round, _RUN].drop_duplicates()
+            made = scope.predictions[in_round[scope.predictions["event"]]]
+            runs = made[_RUN].drop_duplicates()
             yield runs.merge(pd.DataFrame(declared, columns=[*_CASE, "gate"]), how="cross")

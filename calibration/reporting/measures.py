@@ -88,11 +88,11 @@ class OtherForecasts(NamedTuple):
     def quantiles(
         self, clusters: Clusters, whole: Standing, policy: Policy
     ) -> model.QuantileScores:
-        return model.QuantileScores(
-            **self._counts(clusters, whole, policy),
-            **self._score("pinball", self.loss, clusters, maximum=math.inf),
-            coverage=self._coverage(),
-        )
+        fields = self._counts(clusters, whole, policy)
+        fields |= self._score("pinball", self.loss, clusters, maximum=math.inf)
+        if not (fields["pinball_ci"] or fields["no_interval"]):
+            fields["no_interval"] = "no_variation"
+        return model.QuantileScores(**fields, coverage=self._coverage())
 
     def _counts(self, clusters: Clusters, whole: Standing, policy: Policy) -> dict[str, Any]:
         dependence = clusters.among(distinct(self.event))

@@ -53,12 +53,20 @@ class Stability:
 
 
 @_record
+class MeanLoss:
+    events: int
+    score: float | None
+
+
+@_record
 class KindScores:
     predictions: int
     events: int
     clusters: int
     standing: "Standing"
     no_interval: str | None
+    without_rulings: MeanLoss | None = None
+    """Multi-class Brier or pinball loss. None unless a person ruled on one of its events."""
 
 
 @_record
@@ -135,7 +143,7 @@ class AgentResult(Brier, _Counted):
     brier_bounds: Range | None = None
     """The best and worst Brier that the matured events without an outcome could bring."""
     without_rulings: Brier | None
-    """None unless a person ruled on one of its events."""
+    """None unless a person ruled on one of its yes-or-no events."""
     stability: Stability | None = None
     buckets: BucketScores | None
     quantiles: QuantileScores | None

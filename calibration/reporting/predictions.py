@@ -37,7 +37,8 @@ class Scope:
 
     Attributes:
         events: Each with its latest ruling, indexed by key. It is `final` once it is settled and
-            its window has ended; `bar` says why its case stays out of the headline.
+            its window has ended, and `overruled` once a person has had a say in its outcome;
+            `bar` says why its case stays out of the headline.
         profiles: The case of each event.
         predictions: `event` is a position in `events`. An excluded prediction has a `loss` too.
     """
@@ -53,22 +54,30 @@ class Scope:
         versions = zip(events["case_id"].tolist(), events["version"].tolist(), strict=True)
         self.profiles = [self.cases[version].profile for version in versions]
         high_risk = eligibility.high_risks(self.profiles, self.policy)
+        self._rulings = frames.rulings(view)
+        self._overruled = _overruled(self._rulings)
         self._unruled = events.assign(
+            overruled=events.index.isin(self._rulings["event_key"][self._overruled]),
             held_out=np.array([profile.held_out for profile in self.profiles], dtype=bool),
             high_risk=np.array(high_risk, dtype=bool),
             bar=pd.Categorical(list(map(eligibility.bar, self.profiles, high_risk))),
         )
-        self._rulings = frames.rulings(view)
         self.events = _ruled(self._unruled, self._rulings, view.now)
         made = frames.predictions(view)
         made["event"] = events.index.get_indexer(pd.Index(made["event_key"]))
         self.predictions = _judged(made[made["event"] >= 0].reset_index(drop=True), self.events)
 
     def without_rulings(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The predictions and the events, with each event at its last automatic ruling."""
-        automatic = self._rulings[self._rulings["author"].isna()]
-        events = _ruled(self._unruled, automatic, self.view.now)
+        """The predictions and the events, as each event stood before it was overruled."""
+        events = _ruled(self._unruled, self._rulings[~self._overruled], self.view.now)
         return _judged(self.predictions, events), events
+
+
+def _overruled(rulings: pd.DataFrame) -> "pd.Series[bool]":
+    """The rulings from the one in which a person first decided an event, or reopened it."""
+    event, decided = rulings["event_key"], rulings["status"].isin(["settled", "void"])
+    by_person = rulings["author"].notna() & decided.groupby(event).cummax()
+    return by_person.groupby(event).cummax()
 
 
 def _ruled(events: pd.DataFrame, rulings: pd.DataFrame, now: datetime) -> pd.DataFrame:

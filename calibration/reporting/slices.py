@@ -29,6 +29,7 @@ class Slicer:
         self._scope, self._scorer, self._hidden = scope, scorer, hidden
         self._event = scope.predictions["event"].to_numpy()
         self._scored = (scope.predictions["state"] == "settled").to_numpy()
+        self._is_hidden = scope.events["case_id"].isin(hidden).to_numpy()[self._event]
 
     def slices(self, entrants: Sequence[Entrant], by: Sequence[str]) -> list[Slice]:
         cuts = [("case_set", self._sets()), ("case_risk", self._risks())]
@@ -97,7 +98,9 @@ class Slicer:
         length = days(events["ends_on"]) - days(events["as_of"])
         # An unknown length is NaN, which sorts after every limit.
         place = np.searchsorted(list(_HORIZON_DAYS.values()), length)[self._event]
-        return self._parts({name: place == at for at, name in enumerate([*_HORIZON_DAYS, ""])})
+        names = enumerate([*_HORIZON_DAYS, ""])
+        shown = {name: (place == at) & ~self._is_hidden for at, name in names}
+        return self._parts({None: self._is_hidden} | shown)
 
     def _by_event(self, values: Sequence[tuple[str, ...]]) -> Parts:
         """A case with several values is in the slice of each."""
@@ -107,12 +110,11 @@ class Slicer:
 
     def _named(self, values: "pd.Series[str]") -> Parts:
         """`values` is indexed by the prediction's row. Hidden cases are pooled, under no name."""
-        hidden = self._scope.events["case_id"].isin(self._hidden).to_numpy()[self._event]
-        yield None, np.flatnonzero(self._scored & hidden)
-        shown = values[(self._scored & ~hidden)[values.index]]
+        yield from self._parts({None: self._is_hidden})
+        shown = values[(self._scored & ~self._is_hidden)[values.index]]
         rows, names = shown.index.to_numpy(), shown.cat.categories
         parts = {names[code]: rows[own] for code, own in groups(codes(shown))}
         yield from sorted(parts.items(), key=lambda part: (not part[0], part[0]))
 
-    def _parts(self, masks: dict[str, Flags]) -> Parts:
+    def _parts(self, masks: dict[str | None, Flags]) -> Parts:
         return ((value, np.flatnonzero(mask & self._scored)) for value, mask in masks.items())

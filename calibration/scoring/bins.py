@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from calibration.scoring.arrays import as_binary, sums_by
 from calibration.scoring.intervals import Interval, wilson_interval
-from calibration.scoring.repeats import event_numbers
+from calibration.scoring.repeats import event_numbers, repeat_weights
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def binned_curve(
         raise ValueError("bins must be at least 1")
     probabilities, happened = as_binary(forecasts, outcomes)
     numbers = event_numbers(events, probabilities)
-    weights = 1 / np.bincount(numbers)[numbers]
+    weights = repeat_weights(numbers)
     # Rounding first keeps a forecast that is a hair below an edge, as 0.7 − 0.4 is, on that edge.
     places = np.minimum((probabilities * bins).round(9).astype(np.int64), bins - 1)
     filled = []

@@ -45,7 +45,8 @@ def mean_interval(
     if not ((values >= 0) & (values <= maximum)).all():
         raise ValueError(f"losses must lie between 0 and {maximum}")
     unbounded = math.isinf(maximum)
-    if dependence.shortfall or (unbounded and values.max() in (values.min(), math.inf)):
+    all_equal = math.isclose(values.min(), values.max())
+    if dependence.shortfall or (unbounded and (all_equal or math.isinf(values.max()))):
         return None
     mean = float(values.mean())
     if worst is None:

@@ -90,6 +90,14 @@ def test_a_public_report_reveals_no_text_and_no_held_out_name(ledger, report, fo
         assert len(getattr(public, listing)) == len(getattr(report, listing))
 
 
+def test_a_public_report_neither_reveals_nor_misstates_a_held_out_window(desk):
+    cases = [numbered(0, held_out=True), numbered(90)]
+    study(desk, cases, [said(0), said(90)], published=(0, 90))
+    assert "next window" not in desk.run("report", "--public", "--as-of", "2025-03-04").stdout
+    slices = desk.json("report", "--public", "--by", "horizon")["slices"]
+    assert [one["value"] for one in slices if one["by"] == "horizon"] == [None, "year"]
+
+
 def test_a_case_held_out_today_is_hidden_from_a_past_public_report(desk):
     study(desk, [numbered(0), numbered(1)], [said(0)], published=())
     desk.sync(numbered(0, held_out=True))

@@ -116,6 +116,45 @@ def test_scores_are_also_given_without_peoples_rulings(desk):
     assert desk.json("report", "--as-of", before["as_of"]) == before
 
 
+def test_a_new_source_is_a_ruling_only_if_it_reopens_an_outcome(desk):
+    study(desk, [numbered(0), numbered(1)], [said(0), said(1)], published=[0])
+    desk.facts({day(0): 1, day(1): 1}, "new")
+    source = ("--source", '{"path": "facts/new.csv"}', *SIGNED)
+    desk.run("amend", "C1", *source)
+    assert analyst(desk)["without_rulings"] is None
+    desk.run("amend", "C0", *source)
+    desk.run("settle")
+    found = analyst(desk)
+    assert (found["brier"], found["without_rulings"]["brier"]) == pytest.approx((0.34, 0.04))
+    assert found["without_rulings"]["events"] == 2
+
+
+def test_buckets_and_quantiles_are_also_given_without_rulings(desk):
+    buckets = {"rule": {"type": "buckets", "edges": [100], "labels": ["low", "high"]}}
+    cases = [numbered(0, event=buckets), numbered(1, event={"rule": {"type": "value"}})]
+    rows = [
+        {"case_id": "C0", "probabilities": '{"low": 0.3, "high": 0.7}'},
+        {"case_id": "C1", "quantiles": '{"0.5": 100}'},
+    ]
+    study(desk, cases, rows, published=[0])
+    desk.run("amend", "C0", "--outcome", "low", *SIGNED)
+    desk.run("resolve", "C1", "--outcome", "99", "--evidence", "https://example.com", *SIGNED)
+    found = analyst(desk)
+    assert (found["buckets"]["brier"], found["without_rulings"]) == (pytest.approx(0.49), None)
+    assert found["buckets"]["without_rulings"] == {"events": 1, "score": pytest.approx(0.09)}
+    assert found["quantiles"]["without_rulings"] == {"events": 0, "score": None}
+    assert all(text in desk.run("report").stdout for text in ("0.090", "without their rulings"))
+
+
+def test_pinball_losses_that_differ_only_by_rounding_have_no_interval(desk):
+    cases = [numbered(number, event={"rule": {"type": "value"}}) for number in range(6)]
+    study(
+        desk, cases, [{"case_id": c["id"], "quantiles": '{"0.1": 90, "0.9": 110}'} for c in cases]
+    )
+    found = analyst(desk)["quantiles"]
+    assert (found["pinball_ci"], found["no_interval"]) == (None, "no_variation")
+
+
 def test_buckets_and_quantiles_are_scored_apart(desk):
     buckets = {"rule": {"type": "buckets", "edges": [95, 100], "labels": ["low", "mid", "high"]}}
     cases = [

@@ -97,6 +97,13 @@ def test_unsettled_shows_the_best_and_worst_case(desk):
     assert found["brier_bounds"] == pytest.approx([0.04, (30 * 0.04 + 4 * 0.64) / 34])
 
 
+def test_void_events_do_not_dilute_the_unsettled_share(desk):
+    study(desk, [*map(numbered, range(3))], map(said, range(3)), published=[0])
+    desk.run("void", "C2", *SIGNED)
+    found = analyst(desk)
+    assert (found["matured"], found["unsettled"]) == (2, 1)
+
+
 def test_gates_are_unassessed_until_each_has_a_verdict(desk):
     formal_study(desk, first=GATED)
     passed = {"case_id": "C0", "verdict": "pass"}
@@ -164,6 +171,17 @@ def test_a_round_sets_the_events_to_answer_and_the_gates_to_pass(desk):
         assert standing(desk, "--round", "Q1") == ("pending", [])
         assert len(desk.json("report", "--round", "Q1")["pending"]) == 2
     assert "no round 'Q9'" in desk.refused("report", "--round", "Q9")
+
+
+def test_a_round_owes_the_gates_of_a_case_whose_event_it_cannot_renew(desk):
+    with freeze_time(ASKED):
+        desk.cases(case("OIL", end="P1M"), case("FIXED", **GATED))
+        desk.run("round", "open", "Q1", "--cases", desk.library, "--as-of", ASKED)
+        desk.register([{"probability": 0.5}], "--round", "Q1")
+        assert standing(desk, "--round", "Q1") == ("pending", ["gates_unassessed"])
+        passed = {"case_id": "FIXED", "verdict": "pass", "gate": "*"}
+        verdicts(desk, passed, options=("--round", "Q1"))
+        assert standing(desk, "--round", "Q1") == ("pending", [])
 
 
 def test_unreviewed_high_risk_cases_are_shown_apart_until_approved(desk):

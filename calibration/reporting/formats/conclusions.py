@@ -87,15 +87,18 @@ def _miscalibration(report: Report, words: Words) -> Iterator[str]:
 def _caveats(report: Report, words: Words) -> Iterator[str]:
     if report.pending:
         ahead = [one.ends_on for one in report.pending if (one.matures_at or "") > report.as_of]
+        # The dates of a hidden case are withheld, and its window may be the next to end.
+        all_named = all(one.case_id for one in report.pending)
         stuck = sum(one.status in ("overdue", "review") for one in report.pending)
         yield words.sentences(
             words("conclusion.pending", count=len(report.pending)),
             words("conclusion.stuck", count=stuck) if stuck else "",
-            words("conclusion.next", day=ahead[0]) if ahead else "",
+            words("conclusion.next", day=ahead[0]) if ahead and all_named else "",
         )
     if excluded := sum(agent.excluded for agent in report.agents):
         yield words("conclusion.excluded", count=excluded)
-    if any(agent.without_rulings for agent in report.agents):
+    scores = (part for one in report.agents for part in (one, one.buckets, one.quantiles))
+    if any(part and part.without_rulings for part in scores):
         yield words("conclusion.rulings")
     if report.agents:
         totals = report.totals

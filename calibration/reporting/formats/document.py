@@ -23,6 +23,7 @@ _NUMBER_FORMATS = {
     **dict.fromkeys(("mean_forecast", "frequency", "frequency_ci", "flip_rate"), ".0%"),
     **dict.fromkeys(("stated", "covered"), ".1%"),
     **dict.fromkeys(("pinball", "pinball_ci"), ".4g"),
+    "unruled_events": ",",
     "lead_gap": ".1f",
 }
 

@@ -41,7 +41,7 @@ def scores(report: Report, words: Words) -> Iterator[Block]:
     rows = (
         _fields(one, "brier")
         | {"without_rulings": rest.brier, "ci": _interval(rest.brier_ci, rest, words)}
-        | {"events": rest.events}
+        | {"unruled_events": rest.events}
         for one in agents
         if (rest := one.without_rulings)
     )
@@ -61,9 +61,14 @@ def _other_kinds(agents: list[AgentResult], words: Words) -> Iterator[Block]:
         counts = {key: getattr(block, key) for key in ("predictions", "events", "clusters")}
         return {"agent": agent.name, "standing": _badge(block.standing, words), **counts}
 
+    def unruled(block: KindScores) -> dict[str, Any]:
+        rest = block.without_rulings
+        return {"without_rulings": rest and rest.score, "unruled_events": rest and rest.events}
+
     rows = (
         counted(one, own)
         | {"brier": own.brier, "ci": _interval(own.brier_ci, own, words)}
+        | unruled(own)
         | {"rps": own.rps, "rps_ci": own.rps_ci}
         for one in agents
         if (own := one.buckets)
@@ -73,6 +78,7 @@ def _other_kinds(agents: list[AgentResult], words: Words) -> Iterator[Block]:
     rows = (
         counted(one, own)
         | {"pinball": own.pinball, "pinball_ci": _interval(own.pinball_ci, own, words)}
+        | unruled(own)
         for one, own in with_quantiles
     )
     yield from table(words, "quantiles", rows)
