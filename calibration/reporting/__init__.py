@@ -1,5 +1,6 @@
 """One report model, and a renderer for each format."""
 
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
 Format = Literal["table", "md", "html", "json", "xlsx"]
 Language = Literal["en", "zh"]
 
+# What JSON may leave unescaped, though it can drive a terminal or reverse the text's direction.
+_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def render(report: "Report", format: Format, *, lang: Language = "en") -> bytes:
     """The report as a file's bytes; text is UTF-8. JSON is the same in every language."""
@@ -20,7 +24,8 @@ def render(report: "Report", format: Format, *, lang: Language = "en") -> bytes:
     if format == "json":
         from pydantic_core import to_json
 
-        return to_json(report, indent=2, inf_nan_mode="strings") + b"\n"
+        text = to_json(report, indent=2, inf_nan_mode="strings").decode() + "\n"
+        return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
     from calibration.reporting.formats.outline import outline
 
     written: bytes = import_module(f"{__name__}.formats.{format}").write(outline(report, lang))

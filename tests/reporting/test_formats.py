@@ -136,6 +136,7 @@ def test_users_text_stays_text_in_a_page_and_in_markdown(hostile):
 
 def test_users_text_stays_text_in_a_terminal_and_a_workbook(hostile):
     assert r"\x1b[2J\u202eone two" in text_of(hostile, "table")
+    assert r"\u001b[2J\u202eone\ntwo" in text_of(hostile, "json")
     written = cells(render(hostile, "xlsx"))
     assert {cell.data_type for cell in written if cell.value == HOSTILE} == {"s"}
     numbers = [cell.value for cell in written if cell.data_type == "n" and cell.value]
