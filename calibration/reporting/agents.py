@@ -73,7 +73,9 @@ class Scorer:
         by_state = {name: rows[self._state[rows] == code] for code, name in enumerate(STATES)}
         settled, pending = by_state["settled"], by_state["pending"]
         unsettled = pending[self._matured[event[pending]]]
-        scored, answered = self.forecasts.take(settled), distinct(event[rows])
+        # Else an agent could drop a hard event unseen, by answering it too late to be scored.
+        timely = rows[(self._exclusion[rows] < 0) | ~self._marks["stale"][rows]]
+        scored, answered = self.forecasts.take(settled), distinct(event[timely])
         counted = distinct(event[np.r_[settled, pending]])
         coverage: dict[str, Any] = {
             "answered": answered.size,

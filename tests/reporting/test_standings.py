@@ -90,6 +90,16 @@ def test_low_coverage_of_what_others_answered(desk):
     assert found["other"]["standing"] == "formal"
 
 
+def test_an_answer_too_stale_to_score_does_not_buy_coverage(desk):
+    touch = {"rule": {"type": "touch", "op": ">", "value": 100}}
+    hard = [numbered(number, event=touch) for number in range(30, 34)]
+    study(desk, [*map(numbered, range(30)), *hard], map(said, range(30)), published=range(30))
+    with freeze_time(SETTLED):
+        desk.register([said(n, made_at="2025-03-12") for n in range(30, 34)], "--backfill")
+    found = analyst(desk)
+    assert (found["reasons"], found["answered"], found["offered"]) == (["low_coverage"], 30, 34)
+
+
 def test_unsettled_shows_the_best_and_worst_case(desk):
     study(desk, [*map(numbered, range(34))], map(said, range(34)), published=range(30))
     found = analyst(desk)
