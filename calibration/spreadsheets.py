@@ -5,20 +5,14 @@ import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import Any
-from uuid import uuid4
-
-from calibration.errors import InputError
 
 Sheet = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header, and the rows under it."""
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_SQLITE_HEADER = b"SQLite format 3"
 _LONGEST_CELL = 32_767
 _COLUMN_WIDTHS = range(10, 61)
 
@@ -72,25 +66,3 @@ def _storable(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return _NOT_IN_XML.sub("\ufffd", value)[:_LONGEST_CELL] if isinstance(value, str) else value
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never half of one."""
-    partial = path.parent / f".{uuid4().hex}.partial"
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: it is a folder or a device; give a file's name")
-        if path.exists() and _is_ledger(path):
-            raise InputError(f"{path}: it is a database, such as a ledger; choose another name")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another") from None
-
-
-def _is_ledger(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

@@ -143,3 +143,11 @@ def test_a_new_source_keeps_the_rule_and_the_confirmation(desk):
     assert "terms are fixed" in desk.refused("amend", "OIL", "--terms", json.dumps(TERMS), *SIGNED)
     desk.run("amend", "OIL", "--source", "{type: file, path: other.csv}", *SIGNED)
     assert desk.event()["terms"]["fact_source"]["confirm"]["path"] == PRICE["path"]
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_cases_text_cannot_drive_the_terminal(desk, options):
+    desk.sync(case(event={"question": "up\x1b[2J\x9b2J\u202e?"}))
+    shown = desk.run("show", "OIL", *options).stdout
+    assert "2J" in shown
+    assert not set(shown) & set("\x1b\x9b\u202e")

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from calibration.errors import InputError
 from calibration.settings.answers import JudgeSettings
-from calibration.spreadsheets import write_whole
+from calibration.writing import write_whole
 from fact_sources.deadline import run_within
 
 MODEL_LABELLED = "model-labelled"

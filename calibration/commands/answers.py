@@ -36,7 +36,9 @@ def extract(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find the probability in each written answer; list the unclear ones for a person.
+    """Find the probability in each written answer.
+
+    The unclear ones are listed for a person.
 
     Example: fineval calibrate extract answers.xlsx --cases library --output predictions.csv
     """
@@ -45,7 +47,7 @@ def extract(
     from calibration.answers.judge import configured_judge
     from calibration.answers.sheet import read_answers
     from calibration.settings import load_settings
-    from calibration.spreadsheets import write_whole
+    from calibration.writing import write_whole
 
     settings = load_settings()
     files.check_outputs([file] if file else [], inputs=[sheet, cases, overlay])
@@ -98,7 +100,7 @@ def factcheck(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check answers' figures against fact sources and, with a judge, their facts and logic.
+    """Check answers' figures and, with a judge, their reasoning.
 
     Example: fineval calibrate factcheck answers.xlsx --claims claims.csv --series series.yaml
     """
@@ -110,7 +112,8 @@ def factcheck(
     from calibration.answers.series import read_series_map
     from calibration.answers.sheet import read_answers
     from calibration.settings import load_settings
-    from calibration.spreadsheets import write_whole, xlsx_bytes
+    from calibration.spreadsheets import xlsx_bytes
+    from calibration.writing import write_whole
 
     settings = load_settings()
     series = series or settings.factcheck.series

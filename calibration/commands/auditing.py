@@ -24,7 +24,7 @@ def verify(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check the hash chain, and replay every automatic settlement offline.
+    """Check the hash chain, and replay the settlements offline.
 
     Exits 1, naming each record, if any was edited or removed.
 

@@ -117,9 +117,9 @@ def amend(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Correct an outcome, a source or a gate verdict, or give a prose event its terms.
+    """Correct an outcome, a source or a gate verdict.
 
-    The old record stays in the history.
+    It also gives a prose event its terms. The old record stays in the history.
 
     \b
     Example: fineval calibrate amend LPR-001 --outcome no --reason "misread" --by risk-desk

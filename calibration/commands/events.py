@@ -52,7 +52,7 @@ def show(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show one event: its terms, outcome, evidence, history and predictions.
+    """Show one event's terms, evidence, history and predictions.
 
     Example: fineval calibrate show OIL-001
     """

@@ -55,7 +55,7 @@ def export(
              fineval calibrate export --public --output published/
     """
     from calibration import exporting, workspace
-    from calibration.spreadsheets import write_whole
+    from calibration.writing import write_whole
 
     path = Path(target) if target and target != "-" else None
     is_folder = path is not None and (

@@ -9,6 +9,8 @@ from typing import Any
 
 import typer
 
+from calibration.writing import inert_json
+
 NEEDS_ATTENTION = 1
 REFUSED = 2
 
@@ -34,7 +36,7 @@ def print_json(result: Any) -> None:
     from pydantic_core import to_jsonable_python
 
     text = json.dumps(to_jsonable_python(result), indent=2, ensure_ascii=False)
-    typer.echo(text)
+    typer.echo(inert_json(text))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

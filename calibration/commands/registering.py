@@ -50,10 +50,10 @@ def register(
     case_id: Annotated[Text, Option("--case-id", "--case", help="For one prediction.")] = None,
     event_id: Annotated[Text, Option("--event-id", "--event", help="Among several.")] = None,
     agent: Annotated[Text, Option("--agent", "--model", help="The system under test.")] = None,
-    agent_version: Text = None,
-    run_id: Text = None,
-    trial: Text = None,
-    variant: Text = None,
+    agent_version: Annotated[Text, Option(help="Its version.")] = None,
+    run_id: Annotated[Text, Option(help="The run.")] = None,
+    trial: Annotated[Text, Option(help="The repeat.")] = None,
+    variant: Annotated[Text, Option(help="The profile or adversarial variant.")] = None,
     probability: Annotated[Text, Option(help="0 to 1, or 70%.")] = None,
     probabilities: Annotated[Text, Option(help='For buckets: {"low": 0.3, "high": 0.7}.')] = None,
     quantiles: Annotated[Text, Option(help='For a value: {"0.1": 60, "0.9": 90}.')] = None,
@@ -62,7 +62,9 @@ def register(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Register predictions, from files or from flags: all of them, or none.
+    """Register predictions, from files or from flags.
+
+    A file goes in whole or not at all.
 
     \b
     Example: fineval calibrate register predictions.csv --cases library

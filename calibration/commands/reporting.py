@@ -57,7 +57,7 @@ def report(
 
     Example: fineval calibrate report --lang zh --by business_type --output report.html
     """
-    from calibration.spreadsheets import write_whole
+    from calibration.writing import write_whole
 
     chosen = _format(format_, file, as_json=as_json)
     moment = options.moment("--as-of", as_of) if as_of else None

@@ -42,7 +42,9 @@ def serve(
     lang: Annotated[Language | None, Option(help="The report's language.")] = None,
     db: options.Db = None,
 ) -> None:
-    """Settle events as they mature, and answer HTTP, until SIGTERM or Ctrl-C.
+    """Settle events as they mature, and answer HTTP.
+
+    SIGTERM or Ctrl-C stops it.
 
     Example: fineval calibrate serve --cases library --report report.html
     """

@@ -80,7 +80,7 @@ def _recheck(db: str | None, *, as_json: bool) -> None:
 
 @app.command()
 def sources(db: options.Db = None, as_json: options.Json = False) -> None:
-    """List the fact sources, their keys, and whether each is configured.
+    """List the fact sources, their keys, and what each still needs.
 
     Example: fineval calibrate sources
     """

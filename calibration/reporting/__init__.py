@@ -1,19 +1,16 @@
 """One report model, and a renderer for each format."""
 
-import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, get_args
 
 from calibration.errors import InputError
+from calibration.writing import inert_json
 
 if TYPE_CHECKING:
     from calibration.reporting.model import Report
 
 Format = Literal["table", "md", "html", "json", "xlsx"]
 Language = Literal["en", "zh"]
-
-# What JSON may leave unescaped, though it can drive a terminal or reverse the text's direction.
-_CONTROLS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def render(report: "Report", format: Format, *, lang: Language = "en") -> bytes:
@@ -25,7 +22,7 @@ def render(report: "Report", format: Format, *, lang: Language = "en") -> bytes:
         from pydantic_core import to_json
 
         text = to_json(report, indent=2, inf_nan_mode="strings").decode() + "\n"
-        return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+        return inert_json(text).encode()
     from calibration.reporting.formats.outline import outline
 
     written: bytes = import_module(f"{__name__}.formats.{format}").write(outline(report, lang))

@@ -12,7 +12,7 @@ from calibration.ledger import Ledger
 from calibration.library.documents import SUFFIXES
 from calibration.reporting import Format, Language, render
 from calibration.settings import Settings
-from calibration.spreadsheets import write_whole
+from calibration.writing import write_whole
 
 REPORT_FORMATS: dict[str, Format] = {".html": "html", ".md": "md", ".json": "json", ".xlsx": "xlsx"}
 

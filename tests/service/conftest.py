@@ -60,4 +60,3 @@ def webhook(monkeypatch, own_folder_and_settings):
     with Webhook() as server:
         monkeypatch.setenv("FINEVAL_SERVICE__WEBHOOK_URL", server.url)
         yield server
-        server.shutdown()

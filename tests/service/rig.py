@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
@@ -14,6 +13,7 @@ import httpx
 
 from calibration import clock
 from tests.desk import case
+from tests.loopback import Loopback, Reply
 
 PATIENCE = 180
 """Seconds. It keeps a broken test from hanging, and says nothing of speed."""
@@ -91,25 +91,21 @@ class Server:
         return code
 
 
-class Webhook(ThreadingHTTPServer):
+class Webhook(Loopback):
     """Keeps the messages that it accepted. `on_call` runs while the caller waits."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Receiver)
-        self.url = f"http://127.0.0.1:{self.server_port}/hooks/s3cret-path"
+        super().__init__()
+        self.url += "/hooks/s3cret-path"
         self.status, self.messages, self.on_call = 200, [], lambda: None
-        Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+        self.serve(self._receive)
+
+    def _receive(self, asked):
+        self.on_call()
+        if (status := self.status) == 200:
+            self.messages.append(json.loads(asked.body))
+        return Reply(status=status)
 
     def told(self):
         """The kind of each condition, message by message."""
         return [[one["kind"] for one in message["conditions"]] for message in self.messages]
-
-
-class _Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.on_call()
-        if (status := self.server.status) == 200:
-            self.server.messages.append(message)
-        self.send_response_only(status)
-        self.end_headers()
