@@ -69,6 +69,7 @@ def export(
     moment = options.moment("--as-of", as_of) if as_of else None
     names = exporting.TABLES if is_folder and table in (None, "all") else [table or "predictions"]
     with (
+        output.progress("Exporting"),
         workspace.opened(db, absent="refuse") as opened,
         workspace.reportable(*opened, moment) as view,
     ):
