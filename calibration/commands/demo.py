@@ -2,12 +2,13 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option, Typer, echo
 
 import calibration
 from calibration.commands import options, output
+from calibration.reporting import Language, render
 
 app = Typer()
 
@@ -19,7 +20,7 @@ def demo(
     folder: Annotated[
         Path | None, Argument(help="A new folder for its files.", show_default=_FOLDER)
     ] = None,
-    lang: Annotated[Literal["en", "zh"], Option(help="The report's language.")] = "en",
+    lang: Annotated[Language, Option(help="The report's language.")] = "en",
     db: Annotated[str | None, Option("--db", help="Not used: the demo has its own ledger.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -29,7 +30,6 @@ def demo(
     """
     from calibration import clock
     from calibration.demo.files import write_files
-    from calibration.reporting import render
 
     folder = folder or _unused_folder()
     try:

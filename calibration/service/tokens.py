@@ -1,6 +1,5 @@
 """Who may call the service. The ledger keeps a digest of each token, never the token."""
 
-import hashlib
 import json
 import secrets
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from calibration import clock
 from calibration.errors import InputError
 from calibration.intake.columns import safe_text
-from calibration.ledger import Batch, View, state
+from calibration.ledger import Batch, View, hashing, state
 
 _TOPIC = "token"
 _PREFIX = "fineval_"  # Lets a scanner for leaked secrets recognise one.
@@ -33,7 +32,7 @@ def holders(view: View) -> dict[str, Holder]:
 
 def digest_of(token: str) -> str:
     """A token is 256 random bits, so a salt or a slow hash would add nothing."""
-    return hashlib.sha256(token.encode()).hexdigest()
+    return hashing.digest_of(token.encode())
 
 
 def new_holder(name: str, *, agent: str | None) -> Holder:

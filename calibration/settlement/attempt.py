@@ -31,6 +31,7 @@ from settlement_rules import (
     Outcome,
     Review,
     Series,
+    Sessions,
     Settled,
     Terms,
     Wait,
@@ -84,6 +85,15 @@ class Attempt:
         decision = decide(terms, self._facts, today=self._today, sessions=sessions)
         if isinstance(decision, Wait) and not self._matured:
             decision = self._watch() or decision
+        evidence, blobs = self._evidence(decision, sessions)
+        ruling = self._ruling(decision, evidence)
+        failure = next((_printable(trouble.reason) for trouble in self._troubles), None)
+        if not self._is_news(ruling):
+            return Result(decision, None, [], failure)
+        return Result(decision, ruling, blobs, failure)
+
+    def _evidence(self, decision: Decision, sessions: Sessions) -> tuple[Evidence, list[bytes]]:
+        """What the ruling cites, and the bytes to store with it."""
         # A wait rests on nothing; like a review, it carries forward the fetches whose values stand.
         bases = {} if isinstance(decision, Wait) else self._bases
         cited = {name: basis.cite() for name, basis in bases.items()}
@@ -94,14 +104,12 @@ class Attempt:
                 cited[name] = cited.get(name, Cited()).model_copy(update={"first": stands})
                 snapshots.append(first)
         evidence = Evidence(rules_version=RULES_VERSION, today=self._today, sources=cited)
-        blobs = [dump_sessions(sessions)] if bases and sessions is not NO_SESSIONS else []
-        evidence.calendar = _digest(blobs[0]) if blobs else None
-        failure = next((_printable(trouble.reason) for trouble in self._troubles), None)
-        ruling = self._ruling(decision, evidence)
-        if not self._is_news(ruling):
-            return Result(decision, None, [], failure)
-        blobs += [blob for one in snapshots for blob in (one.manifest, *one.replies)]
-        return Result(decision, ruling, blobs, failure)
+        blobs = [blob for one in snapshots for blob in (one.manifest, *one.replies)]
+        if bases and sessions is not NO_SESSIONS:
+            calendar = dump_sessions(sessions)
+            evidence.calendar = _digest(calendar)
+            blobs.append(calendar)
+        return evidence, blobs
 
     def _facts(self, source: FactSource) -> Series | Wait | Review:
         basis = self._keeper.basis(source, self._folder)
